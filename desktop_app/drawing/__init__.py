@@ -1,0 +1,1 @@
+"""Results and patients' figures as plots and pages."""

@@ -1,0 +1,10 @@
+"""Names for the kinds of array that the engine passes around."""
+
+from typing import Any
+
+import numpy as np
+
+FloatArray = np.ndarray[tuple[Any, ...], np.dtype[np.float64]]
+IntArray = np.ndarray[tuple[Any, ...], np.dtype[np.signedinteger[Any]]]
+BoolArray = np.ndarray[tuple[Any, ...], np.dtype[np.bool_]]
+DateArray = np.ndarray[tuple[Any, ...], np.dtype[np.datetime64]]

@@ -1,0 +1,1 @@
+"""Survival and incidence without a model."""

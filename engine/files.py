@@ -1,0 +1,50 @@
+"""Reading and saving whole files, with failures put in the user's terms."""
+
+import contextlib
+import secrets
+from collections.abc import Iterator
+from os import fsync
+from pathlib import Path
+
+from engine.errors import Refusal
+
+
+@contextlib.contextmanager
+def reading(path: Path) -> Iterator[None]:
+    """Turn the system's reasons for not reading `path` into a Refusal."""
+    try:
+        yield
+    except FileNotFoundError as error:
+        raise Refusal(f'There is no file "{path}".', "Check whether it was moved or renamed.") from error
+    except OSError as error:
+        raise Refusal(
+            f'"{path.name}" cannot be read: {error.strerror or error}.',
+            "If it is open in another program, close it there and try again.",
+        ) from error
+
+
+def read_bytes(path: Path) -> bytes:
+    with reading(path):
+        return path.read_bytes()
+
+
+def save_bytes(path: Path, content: bytes, *, make_folder: bool = False) -> None:
+    """Replace `path` in one step, so that a failure leaves an existing file whole."""
+    draft = path.parent / f".{secrets.token_hex(6)}.saving"
+    try:
+        if make_folder:
+            path.parent.mkdir(parents=True, exist_ok=True)
+        with draft.open("xb") as file:
+            file.write(content)
+            file.flush()
+            fsync(file.fileno())
+        with contextlib.suppress(OSError):  # a file that was private stays private
+            draft.chmod(path.stat().st_mode)
+        draft.replace(path)
+    except OSError as error:
+        with contextlib.suppress(OSError):
+            draft.unlink()
+        raise Refusal(
+            f'"{path}" could not be saved: {error.strerror or error}.',
+            "Close it if it is open in another program, or choose a folder that you may write to and that has room.",
+        ) from error

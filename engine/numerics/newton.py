@@ -1,0 +1,74 @@
+"""The one likelihood maximiser."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from engine.arrays import BoolArray, FloatArray
+from engine.progress import Progress, silent
+
+# Parameters -> (log likelihood, score, information). A log likelihood that is not finite marks a forbidden point.
+Likelihood = Callable[[FloatArray], tuple[float, FloatArray, FloatArray]]
+
+MOST_HALVINGS = 30
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Maximum:
+    estimate: FloatArray
+    loglik: float
+    covariance: FloatArray
+    converged: bool
+    diverging: BoolArray  # parameters that were still running away when the likelihood had levelled off
+    iterations: int
+
+
+def maximise(
+    likelihood: Likelihood,
+    start: FloatArray,
+    progress: Progress = silent,
+    *,
+    tolerance: float = 1e-10,
+    most_iterations: int = 60,
+) -> Maximum:
+    """Newton's method with step halving, until a step promises less than `tolerance` of log likelihood.
+
+    Parameters should be on comparable scales (standardise the design), since `diverging` judges their steps.
+    """
+    estimate = np.array(start, np.float64)
+    with np.errstate(all="ignore"):
+        loglik, score, information = likelihood(estimate)
+        for iteration in range(1, most_iterations + 1):
+            progress(iteration / (iteration + 3), "Fitting")
+            covariance, concave = _inverse(information)
+            step = covariance @ score
+            promised = float(score @ step)
+            if not np.isfinite(loglik + promised):
+                break
+            if promised < tolerance:
+                # Towards an infinite estimate the gain fades while the steps stay large.
+                diverging = np.abs(step) > max(1e-3, 100 * tolerance**0.5)
+                return Maximum(estimate + step, loglik, covariance, concave, diverging, iteration)
+            rounding = 1e-13 * (abs(loglik) + 1)
+            for _ in range(MOST_HALVINGS):
+                trial = likelihood(estimate + step)
+                if np.isfinite(trial[0]) and trial[0] >= loglik - rounding:
+                    break
+                step = step / 2
+                progress(iteration / (iteration + 3), "Fitting")
+            else:
+                break
+            estimate = estimate + step
+            loglik, score, information = trial
+    return Maximum(estimate, loglik, covariance, False, np.abs(step) > 1e-3, iteration)
+
+
+def _inverse(information: FloatArray) -> tuple[FloatArray, bool]:
+    """Invert with unit diagonal; where the surface is not concave, mirror it so that the step still climbs."""
+    if not np.isfinite(information).all():
+        return np.full_like(information, np.nan), False
+    scale = 1 / np.sqrt(np.maximum(np.abs(np.diag(information)), 1e-150))
+    scaling = np.outer(scale, scale)
+    values, vectors = np.linalg.eigh(information * scaling)
+    return (vectors / np.maximum(np.abs(values), 1e-14)) @ vectors.T * scaling, bool((values > 1e-14).all())

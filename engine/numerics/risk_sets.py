@@ -1,0 +1,72 @@
+"""The one risk-set routine: who is at risk when, as sums over distinct times."""
+
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+
+from engine.arrays import BoolArray, FloatArray, IntArray
+
+# Times this close differ by rounding alone. R's survival package draws the same line.
+TIE_TOLERANCE = 1.5e-8
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class RiskSets:
+    """A row is at risk when entry < t <= time; one that enters at zero is at risk at zero too."""
+
+    times: FloatArray  # distinct exit times, rising within each stratum
+    bounds: IntArray  # stratum s owns times[bounds[s]:bounds[s + 1]]
+    last: IntArray  # for each row, the place of its exit in `times`
+    before: IntArray | None  # the last place before its entry, or -1 if none; None if nobody enters late
+
+    def exits(self, values: FloatArray | BoolArray | None = None) -> FloatArray:
+        """For each time, the sum of `values` (or the count) over the rows that leave then."""
+        return np.bincount(self.last, values, len(self.times)).astype(np.float64, copy=False)
+
+    def at_risk(self, values: FloatArray | BoolArray | None = None) -> FloatArray:
+        """For each time, the sum of `values` (or the count) over the rows at risk then."""
+        change = self.exits(values)
+        if self.before is not None:
+            change -= np.bincount(self.before + 1, values, len(self.times) + 1)[1:]
+        return self.from_each_time_on(change)
+
+    def from_each_time_on(self, per_time: FloatArray) -> FloatArray:
+        """Sums over each time and all later ones of its stratum, along the first axis."""
+        sums = np.empty_like(per_time)
+        for start, end in pairwise(self.bounds.tolist()):
+            np.cumsum(per_time[start:end][::-1], axis=0, out=sums[start:end][::-1])
+        return sums
+
+
+def risk_sets(time: FloatArray, entry: FloatArray | None = None, stratum: IntArray | None = None) -> RiskSets:
+    late = entry is not None and bool((entry > 0).any())
+    distinct, ranks = _ranks(np.concatenate([time, entry]) if late and entry is not None else time)
+    if stratum is None and not late:
+        return RiskSets(distinct, np.array([0, len(distinct)]), ranks, None)
+    offset = np.zeros(len(time), np.int64) if stratum is None else stratum.astype(np.int64) * len(distinct)
+    keys, last = np.unique(offset + ranks[: len(time)], return_inverse=True)
+    strata = 1 if stratum is None else int(stratum.max()) + 1
+    bounds = np.searchsorted(keys, np.arange(strata + 1) * len(distinct))
+    before = None
+    if late and entry is not None:
+        before = np.searchsorted(keys, offset + ranks[len(time) :], side="right") - 1
+        before[(entry <= 0) | (before < 0) | (keys[before] < offset)] = -1
+    return RiskSets(distinct[keys % len(distinct)], bounds, last, before)
+
+
+def slack(times: FloatArray | float) -> FloatArray:
+    """How far a time may lie from each of `times` and still count as the same."""
+    return np.asarray(TIE_TOLERANCE * np.maximum(np.abs(times), 1.0))
+
+
+def step_values(times: FloatArray, values: FloatArray, at: FloatArray, before: float = 0.0) -> FloatArray:
+    """A step function that jumps to `values` at `times`, read at `at` with the jump there included."""
+    padded = np.concatenate([np.full((1, *values.shape[1:]), before), values])
+    return padded[np.searchsorted(times, at + slack(at), side="right")]
+
+
+def _ranks(values: FloatArray) -> tuple[FloatArray, IntArray]:
+    distinct, ranks = np.unique(values, return_inverse=True)
+    is_new = np.diff(distinct, prepend=-np.inf) > slack(distinct)
+    return (distinct, ranks) if is_new.all() else (distinct[is_new], (np.cumsum(is_new) - 1)[ranks])

@@ -1,0 +1,1 @@
+"""Models and calculators: all that the Calculator tab needs."""

@@ -1,0 +1,45 @@
+"""A calculator on disk: versioned JSON with a checksum, and no code."""
+
+import hashlib
+import json
+from pathlib import Path
+
+import msgspec
+
+from engine.errors import Refusal
+from engine.files import read_bytes, save_bytes
+from engine.prediction.calculator import Calculator
+from engine.prediction.families import from_plain, to_plain
+
+FORMAT = 1
+SUFFIX = ".sdcalc"
+
+
+class _Envelope(msgspec.Struct):
+    format: int
+    checksum: str = ""
+    calculator: object = None
+
+
+def save_calculator(calculator: Calculator, path: Path) -> None:
+    content = msgspec.json.decode(msgspec.json.encode(calculator, enc_hook=to_plain))
+    envelope = msgspec.json.encode(_Envelope(FORMAT, _checksum(content), content))
+    save_bytes(path, msgspec.json.format(envelope, indent=1) + b"\n", make_folder=True)
+
+
+def read_calculator(path: Path) -> Calculator:
+    ask = "Ask whoever published it for a new copy."
+    try:
+        envelope = msgspec.json.decode(read_bytes(path).decode("utf-8-sig"), type=_Envelope)
+        if envelope.format > FORMAT:
+            raise Refusal(f'"{path.name}" was made by a newer Survival Desk.', "Update the program to open it.")
+        if envelope.checksum != _checksum(envelope.calculator):
+            raise Refusal(f'"{path.name}" was altered after it was published: its checksum does not match.', ask)
+        return msgspec.convert(envelope.calculator, Calculator, dec_hook=from_plain)
+    except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
+        raise Refusal(f'"{path.name}" is damaged, or is not a calculator file ({error}).', ask) from error
+
+
+def _checksum(content: object) -> str:
+    # Over the values rather than the bytes, so that changed line ends do not count as tampering.
+    return hashlib.sha256(json.dumps(content, sort_keys=True, separators=(",", ":")).encode()).hexdigest()

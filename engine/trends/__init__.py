@@ -1,0 +1,1 @@
+"""Joinpoint survival."""
