@@ -80,7 +80,7 @@ def read_study(path: Path) -> Study:
 
 def save_study(study: Study, path: Path) -> None:
     def table(record: msgspec.Struct) -> dict[str, Any]:
-        plain = _plain(record)
+        plain = as_table(record)
         return plain | {key: rebased(plain[key]) for key in _FILE_KEYS if key in plain}
 
     def rebased(value: Any) -> Any:
@@ -99,7 +99,7 @@ def save_study(study: Study, path: Path) -> None:
         {name: table(choices) for name, choices in study.cohorts.items() if name is not None},
         [{"name": request.name} | table(request) for request in study.analyses],
     )
-    save_bytes(path, tomli_w.dumps(_plain(layout)).encode())
+    save_bytes(path, tomli_w.dumps(as_table(layout)).encode())
 
 
 def request_from(table: Mapping[str, Any]) -> Request:
@@ -112,7 +112,7 @@ def request_from(table: Mapping[str, Any]) -> Request:
 
 def answered(record: Record, question: Question, answer: object) -> Record:
     """Import choices or a request, with a question's answer put under its key."""
-    table = plain = _plain(record)
+    table = plain = as_table(record)
     *parents, key = question.key
     for parent in parents:
         table = table.setdefault(parent, {})
@@ -120,7 +120,8 @@ def answered(record: Record, question: Question, answer: object) -> Record:
     return _convert(plain, type(record), "The answer")
 
 
-def _plain(record: msgspec.Struct) -> dict[str, Any]:
+def as_table(record: msgspec.Struct) -> dict[str, Any]:
+    """A record as the study file holds it, without the keys that have their defaults."""
     plain: dict[str, Any] = msgspec.to_builtins(record, builtin_types=[dt.date])
     return plain
 

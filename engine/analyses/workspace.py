@@ -28,10 +28,16 @@ class Workspace:
         """Carry over the cohorts and findings whose inputs are the same in `study`."""
         same = {n: c for n, c in self.cohorts.items() if study.cohorts.get(n) == self.study.cohorts.get(n)}
         changed = Workspace(study, same | dict(cohorts or {}))
-        if all(changed.cohorts.get(name) is cohort for name, cohort in self.cohorts.items()):
+        if self._cohorts_are_in(changed):
             held = dict(self._findings)
             changed._findings = {name: held[name] for name in held if self._same_in(study, name)}
         return changed
+
+    def with_findings_of(self, other: "Workspace") -> "Workspace":
+        """Add what `other` has found, as far as it holds for this study."""
+        joined = self.changed_to(self.study)
+        joined._findings |= other.changed_to(self.study, self.cohorts)._findings
+        return joined
 
     def path(self, file: str) -> Path:
         return self.study.folder / file
@@ -76,11 +82,18 @@ class Workspace:
         validations = tuple(check.validation for check in checks if check and check.validation)
         return msgspec.structs.replace(findings.calculator, validations=findings.calculator.validations + validations)
 
+    def agrees_with(self, other: "Workspace", request: Request) -> bool:
+        """Whether the request would find the same in both."""
+        return self._cohorts_are_in(other) and all(self._same_in(other.study, used) for used in request.models_used())
+
+    def _cohorts_are_in(self, other: "Workspace") -> bool:
+        return all(other.cohorts.get(name) is cohort for name, cohort in dict(self.cohorts).items())
+
     def _same_in(self, study: Study, name: str) -> bool:
         request = self.study.analysis(name)
         if request != study.analysis(name):
             return False
-        return request is None or all(self._same_in(study, used) for used in request.models_used())
+        return request is None or all(self._same_in(study, used) for used in request.models_used() if used != name)
 
     def _refuse_circles(self, request: Request, users: tuple[str, ...]) -> None:
         if request.name in users:

@@ -1,0 +1,33 @@
+"""Asking for files. Tests answer these through `QFileDialog` itself."""
+
+from pathlib import Path
+
+from PySide6.QtWidgets import QFileDialog, QWidget
+
+SPREADSHEET_SUFFIXES = (".xlsx", ".xlsm", ".xls", ".xlsb", ".ods", ".csv", ".tsv", ".txt", ".dta")
+SPREADSHEETS = f"Spreadsheets ({' '.join('*' + suffix for suffix in SPREADSHEET_SUFFIXES)});;All files (*)"
+
+
+def ask_to_open(parent: QWidget, title: str, filters: str) -> Path | None:
+    name, _ = QFileDialog.getOpenFileName(parent, title, "", filters)
+    return Path(name) if name else None
+
+
+def ask_to_open_several(parent: QWidget, title: str, filters: str) -> list[Path]:
+    names, _ = QFileDialog.getOpenFileNames(parent, title, "", filters)
+    return [Path(name) for name in names]
+
+
+def ask_to_save(parent: QWidget, title: str, suggested: str | Path, filters: str) -> Path | None:
+    """A name typed without an ending gets the suggested one's, before the dialog asks about overwriting."""
+    dialog = QFileDialog(parent, title, str(suggested), filters)
+    dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
+    dialog.setDefaultSuffix(Path(suggested).suffix.lstrip("."))
+    path = Path(dialog.selectedFiles()[0]) if dialog.exec() else None
+    dialog.deleteLater()
+    return path
+
+
+def file_stem(title: str) -> str:
+    """A title as a file name that any system accepts."""
+    return " ".join("".join(c if c.isalnum() or c in "-_," else " " for c in title).split())[:80] or "Untitled"
