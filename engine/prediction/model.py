@@ -1,15 +1,19 @@
 """The one question that every model answers, published or fitted here."""
 
+from collections.abc import Iterator
 from enum import StrEnum
 
 import msgspec
 import numpy as np
 
 from engine.arrays import FloatArray
-from engine.columns import Patients
+from engine.columns import Patients, count_of, take
 from engine.errors import Refusal
 from engine.numerics.risk_sets import slack
 from engine.results.phrases import years
+
+# Small enough for a predictor's working arrays to stay in the processor's cache.
+_CELLS_PER_BLOCK = 60_000
 
 
 class Meaning(StrEnum):
@@ -80,3 +84,10 @@ class StoredModel(
     meaning: Meaning
     outcomes: tuple[str, ...]
     span: tuple[float, float]
+
+
+def patient_blocks(patients: Patients, cells_each: int) -> Iterator[Patients]:
+    """The patients in order, a few at a time, so that memory does not grow with patients x times."""
+    size = max(_CELLS_PER_BLOCK // max(cells_each, 1), 1)
+    for first in range(0, max(count_of(patients), 1), size):
+        yield take(patients, slice(first, first + size))
