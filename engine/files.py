@@ -48,3 +48,8 @@ def save_bytes(path: Path, content: bytes, *, make_folder: bool = False) -> None
             f'"{path}" could not be saved: {error.strerror or error}.',
             "Close it if it is open in another program, or choose a folder that you may write to and that has room.",
         ) from error
+
+
+def file_stem(title: str) -> str:
+    """A title as a file name that any system accepts."""
+    return " ".join("".join(c if c.isalnum() or c in "-_," else " " for c in title).split())[:80] or "Untitled"

@@ -26,8 +26,3 @@ def ask_to_save(parent: QWidget, title: str, suggested: str | Path, filters: str
     path = Path(dialog.selectedFiles()[0]) if dialog.exec() else None
     dialog.deleteLater()
     return path
-
-
-def file_stem(title: str) -> str:
-    """A title as a file name that any system accepts."""
-    return " ".join("".join(c if c.isalnum() or c in "-_," else " " for c in title).split())[:80] or "Untitled"

@@ -38,6 +38,16 @@ class Study:
     def with_cohort(self, name: str | None, choices: CohortChoices) -> "Study":
         return replace(self, cohorts={**self.cohorts, name: choices})
 
+    def with_data(self, file: Path) -> "Study":
+        """The same study of another spreadsheet."""
+        if None not in self.cohorts:
+            raise Refusal("The study has no [cohort] for another spreadsheet to take the place of.")
+        return self.with_cohort(None, msgspec.structs.replace(self.cohorts[None], file=str(file)))
+
+    def refuse_to_overwrite(self, output: Path) -> None:
+        if output.resolve() in [(self.folder / choices.file).resolve() for choices in self.cohorts.values()]:
+            raise Refusal(f'"{output.name}" is the study\'s own spreadsheet.', "Save under another name.")
+
     def with_analysis(self, request: Request) -> "Study":
         """Add a request, or replace the one of its name."""
         if self.analysis(request.name) is None:

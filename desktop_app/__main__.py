@@ -1,0 +1,5 @@
+import sys
+
+from desktop_app.command_line import main
+
+sys.exit(main())
