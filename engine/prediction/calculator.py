@@ -2,7 +2,7 @@
 
 import msgspec
 
-from engine.prediction.inputs import Input
+from engine.prediction.inputs import ChoiceInput, Condition, Input, Sex
 from engine.prediction.model import Model
 from engine.prediction.wording import Wording
 
@@ -26,6 +26,25 @@ class Validation(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_field
     summary: str  # a sentence with the figures
 
 
+class Remark(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    """A sentence shown with the result of some patients."""
+
+    text: str
+    when: Condition = {}
+    beyond: float = 0.0  # only if the figures shown go past this time
+
+
+class Comparison(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    """Two choices of treatment that are often set side by side, offered as one button."""
+
+    label: str
+    help: str
+    survived: float
+    at: float
+    first: dict[str, str]
+    second: dict[str, str]
+
+
 class Calculator(msgspec.Struct, frozen=True, kw_only=True, eq=False, forbid_unknown_fields=True):
     name: str  # for the command line and study files
     title: str
@@ -39,3 +58,13 @@ class Calculator(msgspec.Struct, frozen=True, kw_only=True, eq=False, forbid_unk
     validations: tuple[Validation, ...] = ()
     limits: tuple[str, ...] = ()  # printed on the patient's page
     about: tuple[str, ...] = ()  # paragraphs of "About this model"
+    sex: Sex | None = None  # of every patient, where no input asks
+    headline_at: float = 5.0  # the time that the headline prefers
+    untreated: str = "No treatment"  # what the treatments add to
+    remarks: tuple[Remark, ...] = ()
+    comparisons: tuple[Comparison, ...] = ()
+
+    @property
+    def treatments(self) -> tuple[ChoiceInput, ...]:
+        """In the order in which their benefits are added."""
+        return tuple(item for item in self.inputs if isinstance(item, ChoiceInput) and item.treatment)
