@@ -1,0 +1,101 @@
+"""Weights that let patients whose outcome is known stand in for those censored before a horizon."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from engine.arrays import BoolArray, FloatArray, IntArray
+from engine.numerics.risk_sets import RiskSets, risk_sets, slack
+
+CENSORED, CASE, COMPETING = 0, 1, 2
+
+
+@dataclass(frozen=True, eq=False)
+class FollowUp:
+    """Patients who were all under observation from the same time."""
+
+    time: FloatArray
+    status: IntArray  # CENSORED, CASE or COMPETING
+
+    def __len__(self) -> int:
+        return len(self.time)
+
+    @cached_property
+    def sets(self) -> RiskSets:
+        return risk_sets(self.time)
+
+    @cached_property
+    def censored(self) -> BoolArray:
+        return np.equal(self.status, CENSORED)
+
+    @cached_property
+    def weights(self) -> FloatArray:
+        return self.weights_in(np.ones(len(self)))
+
+    def reaches(self, time: float) -> bool:
+        """Whether anyone was followed this long."""
+        return bool(time <= self.sets.times[-1] + slack(time))
+
+    def weights_in(self, counts: FloatArray) -> FloatArray:
+        """One over the chance of being uncensored just before each distinct time, and after the last.
+
+        `counts` says how often each patient is in the sample.
+        """
+        censored, exposed = self._censorings(counts)
+        uncensored = np.ones(len(censored) + 1)
+        np.cumprod(1 - censored / exposed, out=uncensored[1:])
+        return np.divide(1.0, uncensored, out=np.zeros_like(uncensored), where=uncensored > 0)
+
+    def influence_of_weights(self, weighted: FloatArray, places: IntArray) -> FloatArray:
+        """What each patient adds to the sum of `weighted` by changing the weights, which were read at `places`."""
+        censored, exposed, exposure_ends = self._for_influence
+        later = np.cumsum(np.bincount(places, weighted, len(censored) + 1)[:0:-1])[::-1] / exposed
+        # Interleaved by time: what a patient with an event then adds, and what one censored then adds.
+        effect = np.empty((len(censored), 2))
+        expected = later * censored / exposed
+        effect[:, 1] = -np.cumsum(expected)
+        effect[:, 0] = effect[:, 1] + expected
+        effect[:, 1] += later
+        return effect.ravel()[exposure_ends]
+
+    @cached_property
+    def _for_influence(self) -> tuple[FloatArray, FloatArray, IntArray]:
+        return *self._censorings(np.ones(len(self))), 2 * self.sets.last + self.censored
+
+    def _censorings(self, counts: FloatArray) -> tuple[FloatArray, FloatArray]:
+        """At each time, those censored and those who could have been: events on the same day come first."""
+        leaving, censored = self.sets.exits(counts), self.sets.exits(counts * self.censored)
+        return censored, np.maximum(np.cumsum(leaving[::-1])[::-1] - leaving + censored, 1.0)
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Horizon:
+    """What is known of each patient at one time."""
+
+    follow_up: FollowUp
+    time: float
+    places: IntArray  # where each patient's weight is read
+    case: FloatArray  # 1 for the event by then
+    control: FloatArray  # 1 for event-free then, or a competing event first
+    cases: int
+    event_free: int
+    censored: int  # outcome unknown
+
+
+def horizon_at(follow_up: FollowUp, time: float, population_survival: FloatArray | None = None) -> Horizon:
+    """With each patient's `population_survival` to that time, cases and controls are those of net survival."""
+    sets = follow_up.sets
+    passed = int(np.searchsorted(sets.times, time + slack(time), side="right"))
+    event_free = sets.last >= passed
+    if passed == len(sets.times) and follow_up.reaches(time):
+        # Follow-up was cut at this very time, so those censored at it are the ones known to be event-free.
+        event_free = follow_up.censored & (sets.last == passed - 1)
+    known = event_free | ~follow_up.censored
+    is_case = (follow_up.status == CASE) & ~event_free
+    control = (known & ~is_case).astype(np.float64)
+    if population_survival is not None:
+        # Each survivor also stands for those like them whom other causes took, and who are therefore not cases.
+        control /= population_survival
+    cases, free, unknown = (int(np.count_nonzero(which)) for which in (is_case, event_free, ~known))
+    return Horizon(follow_up, time, np.minimum(sets.last, passed), known - control, control, cases, free, unknown)
