@@ -8,6 +8,7 @@ import numpy as np
 from engine.arrays import FloatArray
 from engine.cohort.cohort import Cohort
 from engine.prediction.model import Model
+from engine.prediction.terms import Term
 from engine.progress import Progress
 
 
@@ -49,6 +50,7 @@ class Fit:
     estimates: tuple[Estimates, ...]
     # The same recipe, selection included, with a weight for each patient: a bootstrap sample. It never refuses.
     refit: Callable[[FloatArray, Progress], Refit]
+    terms: tuple[Term, ...] = ()  # those whose design columns are among the estimates' names get ratios and tests
     cautions: Sequence[str] = ()
     notes: Sequence[str] = ()
     unpublishable: str = ""  # why it may not become a calculator, if so

@@ -1,0 +1,205 @@
+"""The tables and figures of a model's effects, whatever its family."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from engine.arrays import FloatArray
+from engine.columns import Numbers
+from engine.fitting.checks import events_named
+from engine.fitting.fit import Estimates, Fit
+from engine.numerics.inference import Z95, chi_squared_p
+from engine.numerics.splines import spline_basis
+from engine.prediction.terms import Categorical, Interaction, Numeric, Spline, Term
+from engine.results.figures import Axis, Figure, Forest, ForestRow, Guide, Line, Plot
+from engine.results.phrases import capitalised, listed
+from engine.results.tables import Cell, Field, Row, Style, Table
+
+SIGNIFICANT = 0.05
+CHI_SQUARED_FIELDS = (
+    Field("chisq", "Chi-squared", Style.NUMBER),
+    Field("df", "Degrees of freedom", Style.WHOLE),
+    Field("p", "p", Style.P_VALUE),
+)
+
+
+def estimated_terms(fit: Fit) -> list[Term]:
+    return [term for term in fit.terms if all(set(term.names) <= set(part.names) for part in fit.estimates)]
+
+
+def cause_field(fit: Fit) -> tuple[Field, ...]:
+    """A column for the cause, where there are several to tell apart."""
+    return (Field("cause", "Cause"),) if len(fit.estimates) > 1 else ()
+
+
+def tables(fit: Fit, alone: Sequence[Estimates], ratio: str) -> list[Table]:
+    """`alone` holds the univariable models."""
+    effects = [_ratio_table(fit, alone, ratio), _test_table(fit)]
+    return [table for table in effects if table.rows] + [_fit_table(fit), _coefficient_table(fit)]
+
+
+def figures(fit: Fit, ratio: str) -> Iterator[Figure]:
+    for part in fit.estimates:
+        title = f"{capitalised(ratio)}s for {events_named(fit.cohort, part.cause)}"
+        if rows := [row for term in estimated_terms(fit) for row in _forest_rows(fit, part, term)]:
+            axis = Axis(f"{capitalised(ratio)} (95% interval)", log=True)
+            yield Forest(f"forest_{part.cause}", title, axis, rows, note=_interaction_note(fit))
+        for term in estimated_terms(fit):
+            if isinstance(term, Spline):
+                yield _spline_plot(fit, part, term, ratio)
+
+
+def strongest(fit: Fit) -> str:
+    """A sentence on which terms matter, for the headline."""
+    if not (terms := estimated_terms(fit)):
+        return ""
+    part = fit.estimates[0]
+    tests = {term.label: wald_test(part, term.names) for term in terms}
+    clear = [label for label, (_, _, p) in tests.items() if p < SIGNIFICANT]
+    clear.sort(key=lambda label: tests[label][1] - tests[label][0])
+    of = f" of {events_named(fit.cohort, part.cause)}" if len(fit.estimates) > 1 else ""
+    if not clear:
+        return f"No term is a clear predictor{of}."
+    if len(clear) == 1:
+        return f"The one clear predictor{of} is {clear[0]}."
+    return f"The clearest predictors{of} are {listed(clear[:3])}."
+
+
+def wald_test(part: Estimates, names: Sequence[str]) -> tuple[float, int, float]:
+    """Chi-squared, degrees of freedom and p for these coefficients all being zero."""
+    values, covariance = _subset(part, names)
+    se = np.sqrt(np.diag(covariance))
+    statistic = float(values / se @ np.linalg.solve(covariance / np.outer(se, se), values / se))
+    return statistic, len(names), chi_squared_p(statistic, len(names))
+
+
+def _subset(part: Estimates, names: Sequence[str]) -> tuple[FloatArray, FloatArray]:
+    places = [part.names.index(name) for name in names]
+    return part.values[places], part.covariance[np.ix_(places, places)]
+
+
+def _ratio(part: Estimates, name: str) -> list[float]:
+    """exp(coefficient) with its limits."""
+    (value,), ((variance,),) = _subset(part, [name])
+    with np.errstate(over="ignore"):
+        return [float(np.exp(value + side * Z95 * variance**0.5)) for side in (0, -1, 1)]
+
+
+def _has_ratios(term: Term) -> bool:
+    """A spline's coefficients mean nothing one by one."""
+    return not any(isinstance(part, Spline) for part in (term.of if isinstance(term, Interaction) else (term,)))
+
+
+def _interaction_note(fit: Fit) -> str:
+    if not any(isinstance(term, Interaction) for term in fit.terms):
+        return ""
+    return (
+        "The effect of a predictor in an interaction is for the other's reference level, or for a value of zero; "
+        "the interaction's own ratio multiplies it."
+    )
+
+
+def _ratio_table(fit: Fit, alone: Sequence[Estimates], ratio: str) -> Table:
+    def cells(part: Estimates, name: str, prefix: str) -> dict[str, Cell]:
+        keys = [prefix + key for key in ("ratio", "lower", "upper", "p")]
+        return dict(zip(keys, [*_ratio(part, name), wald_test(part, [name])[2]], strict=True))
+
+    rows: list[Row] = []
+    for part in fit.estimates:
+        for term in filter(_has_ratios, estimated_terms(fit)):
+            single = next((one for one in alone if one.cause == part.cause and term.names[0] in one.names), None)
+            for name in term.names:
+                against = term.levels[0] if isinstance(term, Categorical) else "one unit less"
+                row = {"cause": part.cause, "term": name} | cells(part, name, "")
+                row |= {} if isinstance(term, Interaction) else {"against": against}
+                rows.append(row | (cells(single, name, "univariable_") if single else {}))
+    fields = (
+        *cause_field(fit),
+        Field("term", "Term"),
+        Field("against", "Against"),
+        Field("univariable_ratio", "Univariable", Style.NUMBER, limits=("univariable_lower", "univariable_upper")),
+        Field("univariable_p", "p", Style.P_VALUE),
+        Field("ratio", "Multivariable", Style.NUMBER, limits=("lower", "upper")),
+        Field("p", "p", Style.P_VALUE),
+    )
+    note = f"Both columns are for the same patients. {_interaction_note(fit)}".strip()
+    return Table("ratios", f"{capitalised(ratio)}s (95% intervals)", fields, rows, note)
+
+
+def _test_table(fit: Fit) -> Table:
+    rows: list[Row] = []
+    for part in fit.estimates:
+        for term in estimated_terms(fit):
+            tested = {term.label: term.names}
+            if isinstance(term, Spline):
+                tested[f"{term.label} (departure from a straight line)"] = term.names[1:]
+            for label, names in tested.items():
+                chisq, df, p = wald_test(part, names)
+                rows.append({"cause": part.cause, "term": label, "chisq": chisq, "df": df, "p": p})
+    fields = (*cause_field(fit), Field("term", "Term"), *CHI_SQUARED_FIELDS)
+    return Table("term_tests", "Test of each term, given the others", fields, rows)
+
+
+def _fit_table(fit: Fit) -> Table:
+    keys = ("cause", "n", "events", "loglik", "aic", "seconds")
+    fields = (
+        Field("cause", "Cause"),
+        Field("n", "Patients", Style.COUNT),
+        Field("events", capitalised(f"{fit.cohort.wording.event_noun}s"), Style.COUNT),
+        Field("loglik", "Log likelihood", Style.NUMBER),
+        Field("aic", "AIC", Style.NUMBER),
+    )
+    return Table("fit", "Fit", fields, [{key: getattr(part, key) for key in keys} for part in fit.estimates])
+
+
+def _coefficient_table(fit: Fit) -> Table:
+    rows: list[Row] = [
+        {"cause": part.cause, "term": name, "estimate": estimate, "se": se}
+        for part in fit.estimates
+        for name, estimate, se in zip(part.names, part.values.tolist(), part.se.tolist(), strict=True)
+    ]
+    fields = (
+        *cause_field(fit),
+        Field("term", "Term"),
+        Field("estimate", "Coefficient", Style.NUMBER, 4),
+        Field("se", "Standard error", Style.NUMBER, 4),
+    )
+    return Table("coefficients", "Coefficients, on the log scale", fields if rows else (), rows)
+
+
+def _forest_rows(fit: Fit, part: Estimates, term: Term) -> Iterator[ForestRow]:
+    def row(label: str, name: str, indented: bool) -> ForestRow:
+        estimate, lower, upper = _ratio(part, name)
+        return ForestRow(label, estimate, lower, upper, indented=indented)
+
+    if isinstance(term, Numeric):
+        yield row(f"{term.label}, per unit", term.column, False)
+    elif _has_ratios(term):
+        yield ForestRow(term.label)
+        if isinstance(term, Categorical):
+            yield ForestRow(term.levels[0], text="reference", indented=True)
+        labels = term.levels[1:] if isinstance(term, Categorical) else term.names
+        yield from (row(label, name, True) for label, name in zip(labels, term.names, strict=True))
+
+
+def _spline_plot(fit: Fit, part: Estimates, term: Spline, ratio: str) -> Plot:
+    column = fit.cohort.column(term.column)
+    assert isinstance(column, Numbers)
+    low, median, high = np.quantile(column.values, [0.01, 0.5, 0.99])
+    x = np.union1d(np.linspace(low, high, 100), [median])
+    contrast = spline_basis(x, term.knots) - spline_basis(np.array([median]), term.knots)
+    values, covariance = _subset(part, term.names)
+    effect = contrast @ values
+    margin = Z95 * np.sqrt(np.maximum(((contrast @ covariance) * contrast).sum(axis=1), 0))
+    with np.errstate(over="ignore"):
+        curve = Line("", x, np.exp(effect), band=(np.exp(effect - margin), np.exp(effect + margin)))
+    interacts = any(isinstance(other, Interaction) and term in other.of for other in fit.terms)
+    return Plot(
+        f"spline_{part.cause}_{term.column}",
+        f"Effect of {term.column} on {events_named(fit.cohort, part.cause)}",
+        Axis(term.column),
+        Axis(f"{capitalised(ratio)} against {median:.4g}", log=True),
+        [Guide(y=1.0), curve],
+        note="From the 1st to the 99th percentile, against the median, with its 95% interval. "
+        + (_interaction_note(fit) if interacts else ""),
+    )

@@ -1,0 +1,33 @@
+"""Sums over the rows of a tall matrix, without a second copy of it."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from engine.arrays import FloatArray, IntArray
+
+# Cells in a block: few enough to stay in the processor's cache, and to let other threads run between blocks.
+BLOCK_CELLS = 48_000
+
+
+def row_blocks(rows: int, width: int) -> Iterator[slice]:
+    height = max(BLOCK_CELLS // max(width, 1), 1)
+    return (slice(start, start + height) for start in range(0, rows, height))
+
+
+def weighted_products(matrix: FloatArray, weights: FloatArray) -> FloatArray:
+    """X'WX, for weights that are not negative."""
+    roots = np.sqrt(np.maximum(weights, 0.0))
+    products = np.zeros((matrix.shape[1],) * 2)
+    for rows in row_blocks(*matrix.shape):
+        block = matrix[rows] * roots[rows, None]
+        products += block.T @ block
+    return products
+
+
+def group_sums(group: IntArray, groups: int, weights: FloatArray, matrix: FloatArray) -> FloatArray:
+    """For each group, the weighted sum of its rows."""
+    from scipy.sparse import csc_array  # the calculator opens without SciPy
+
+    starts = np.arange(len(group) + 1, dtype=group.dtype)
+    return np.asarray(csc_array((weights, group, starts), shape=(groups, len(group))) @ matrix)
