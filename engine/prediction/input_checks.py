@@ -11,7 +11,7 @@ from engine.columns import Column, Dates, Labels, Numbers, Patients, number_text
 from engine.errors import Refusal
 from engine.numerics.risk_sets import slack
 from engine.prediction.calculator import Calculator
-from engine.prediction.inputs import ChoiceInput, Condition, Input, NumberInput
+from engine.prediction.inputs import ChoiceInput, Input, NumberInput, holds
 from engine.prediction.optional_blocks import OptionalBlocksModel
 from engine.prediction.typed_values import folded, typed_number
 from engine.results.phrases import listed, years
@@ -78,13 +78,6 @@ def check_inputs(
         asked[item.name] = applies
         problems += [InputProblem(item, fault, reason, which) for fault, reason, which in found if which.any()]
     return CheckedPatients(count, patients, asked, tuple(problems))
-
-
-def holds(condition: Condition, patients: Patients, count: int) -> BoolArray:
-    met = np.ones(count, bool)
-    for name, values in condition.items():
-        met &= ~patients[name].as_labels().with_levels(values).missing
-    return met
 
 
 def known_at(calculator: Calculator, item: Input) -> float:

@@ -3,6 +3,10 @@
 from typing import Literal
 
 import msgspec
+import numpy as np
+
+from engine.arrays import BoolArray
+from engine.columns import Patients
 
 Sex = Literal["male", "female"]
 # It holds when each of the inputs named has one of the values listed.
@@ -45,3 +49,10 @@ class ChoiceInput(_Input, frozen=True, kw_only=True, tag="choice"):
 
 
 Input = NumberInput | ChoiceInput
+
+
+def holds(condition: Condition, patients: Patients, count: int) -> BoolArray:
+    met = np.ones(count, bool)
+    for name, values in condition.items():
+        met &= ~patients[name].as_labels().with_levels(values).missing
+    return met
