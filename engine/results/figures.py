@@ -81,7 +81,7 @@ class AtRisk:
     """Numbers under the time axis. Their times are its ticks."""
 
     times: Sequence[float]
-    groups: Sequence[tuple[str, Sequence[int]]]
+    groups: Sequence[tuple[str, Sequence[int | str]]]  # text stands for a hidden count
 
 
 Mark = Line | Points | Area | Guide | Remark
