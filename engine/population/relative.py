@@ -1,0 +1,70 @@
+"""Survival with the general population's mortality taken away."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from engine.arrays import FloatArray
+from engine.curves.curve import Estimates
+from engine.numerics.inference import Z95
+from engine.population.follow_up import FollowUp, per_head
+from engine.population.sums import weight_sums
+from engine.progress import Progress, silent
+
+
+def with_limits(estimate: FloatArray, se: FloatArray) -> Estimates:
+    """Limits on the log scale, since relative survival may exceed 1. They are undefined at 0."""
+    with np.errstate(all="ignore"):
+        spread = np.where(estimate > 0, np.exp(Z95 * se / estimate), np.nan)
+        return Estimates(estimate, se, estimate / spread, estimate * spread)
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class NetCurve:
+    follow_up: FollowUp
+    survival: FloatArray  # on the grid
+    log_variance: FloatArray
+
+    def at(self, days: FloatArray, survived: float | None = None) -> Estimates:
+        """With `survived`, for those still alive on that day. NaN beyond follow-up."""
+        read = self.follow_up.read
+        survival, variance = read(self.survival, days), read(self.log_variance, days)
+        if survived is not None:
+            then = np.where(days >= survived, survived, np.inf)
+            with np.errstate(all="ignore"):
+                survival, variance = survival / read(self.survival, then), variance - read(self.log_variance, then)
+        return with_limits(survival, np.abs(survival) * np.sqrt(variance))
+
+
+def pohar_perme(follow_up: FollowUp, progress: Progress = silent) -> NetCurve:
+    """Net survival as a product over days, each patient weighted by one over their expected survival."""
+    sums = weight_sums(follow_up, -1, progress)
+    dying = sums.at_exit * follow_up.died
+    # A weight grows at the patient's own population hazard, so the growth of the sum is the weighted expected deaths.
+    excess = per_head(follow_up.sets.exits(dying) - (sums.now - sums.step_before), sums.now)
+    variance = np.cumsum(per_head(follow_up.sets.exits(dying**2), sums.now**2))
+    return NetCurve(follow_up, np.cumprod(np.maximum(1 - excess, 0)), variance)
+
+
+def ederer2_product(follow_up: FollowUp, expected_deaths: FloatArray) -> NetCurve:
+    """Ederer II relative survival as R's relsurv forms it: a product that moves only when a patient leaves."""
+    leaving = np.flatnonzero(follow_up.sets.exits())
+    population = np.cumsum(per_head(expected_deaths, follow_up.at_risk))
+    excess = per_head(follow_up.deaths, follow_up.at_risk)
+    excess[leaving] -= np.diff(population[leaving], prepend=0)
+    return NetCurve(follow_up, np.cumprod(1 - excess), np.cumsum(per_head(follow_up.deaths, follow_up.at_risk**2)))
+
+
+def crude_probabilities(follow_up: FollowUp, expected_deaths: FloatArray) -> tuple[FloatArray, FloatArray]:
+    """On the grid: the risks of death from the disease, and from other causes, in the presence of each other."""
+    survival = np.cumprod(1 - per_head(follow_up.deaths, follow_up.at_risk))
+    other = np.cumsum(np.append(1.0, survival[:-1]) * per_head(expected_deaths, follow_up.at_risk))
+    return 1 - survival - other, other
+
+
+def standardised(parts: Sequence[Estimates], weights: Sequence[float]) -> Estimates:
+    """The weighted mean over age groups."""
+    shares = np.array(weights)
+    estimates, errors = np.array([part.estimate for part in parts]), np.array([part.se for part in parts])
+    return with_limits(shares @ estimates, np.sqrt(shares**2 @ errors**2))
