@@ -74,7 +74,10 @@ class Request(
 
     def patients(self, context: Context, progress: Progress) -> Cohort:
         """Its cohort, after the options that every kind takes."""
-        cohort = selection.keep(context.cohort(self.cohort, progress), self.keep)
+        return self.shape(context.cohort(self.cohort, progress))
+
+    def shape(self, cohort: Cohort) -> Cohort:
+        cohort = selection.keep(cohort, self.keep)
         if self.followed_to is not None:
             cohort = selection.followed_to(cohort, self.followed_to)
         if self.horizon is not None:
