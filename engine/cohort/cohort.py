@@ -35,6 +35,7 @@ class Source:
     problems: tuple[Problem, ...] = ()
     notes: tuple[str, ...] = ()  # rules applied in reading
     simulated: bool = False
+    sex_question: Question | None = None  # asked by `Cohort.coded_sex`
 
 
 @dataclass(frozen=True, slots=True, eq=False, kw_only=True)
@@ -50,7 +51,7 @@ class Cohort:
     landmark: float = 0.0  # everyone was event-free then, and nobody's entry is earlier
     start: DateArray | None = None
     age: FloatArray | None = None  # exact, at the start (completed years plus a half); NaN where unknown
-    sex: Labels | None = None  # with the levels SEXES
+    sex: Labels | None = None  # with the levels SEXES; read it through `coded_sex`, which asks about unknown codes
     country: Labels | None = None
     wording: Wording = field(default_factory=Wording)
     exclusions: tuple[Exclusion, ...] = ()
@@ -79,6 +80,17 @@ class Cohort:
         if questions := [question for name in names for question in self.source.questions.get(name, ())]:
             raise Unanswered(questions)
         return {name: self.source.columns[name].take(self.lines) for name in names}
+
+    def coded_sex(self) -> Labels:
+        """Each patient's sex, with the levels SEXES. What codes such as 1 and 2 mean is asked here, when needed."""
+        if self.source.sex_question is not None:
+            raise Unanswered([self.source.sex_question])
+        if self.sex is None:
+            raise Refusal(
+                f'This needs each patient\'s sex, and no column of "{self.source.file}" was chosen for it.',
+                'Choose it among the cohort\'s columns (the key "sex" in a study file).',
+            )
+        return self.sex
 
     def events(self, cause: str = ALL_CAUSES) -> BoolArray:
         return self.status > 0 if cause == ALL_CAUSES else np.equal(self.status, self.cause_code(cause))
