@@ -37,6 +37,7 @@ class Choice(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     value: str  # the level that the model reads
     label: str
     sex: Sex | None = None  # what it means, in the input whose role is sex
+    assumed: str = ""  # for a choice such as "unknown", what the model makes of it
 
 
 class ChoiceInput(_Input, frozen=True, kw_only=True, tag="choice"):

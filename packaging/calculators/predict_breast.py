@@ -237,8 +237,8 @@ def calculators() -> list[Calculator]:
             "Version 3.1 counts deaths that chemotherapy and radiotherapy cause, so a treatment's net benefit can be "
             "negative. As in the authors' tool, the year of diagnosis is fixed at 2017.",
             Remark(
-                text="Treatments have side effects. Of these, the figures count only extra deaths from chemotherapy and "
-                "radiotherapy."
+                text="Treatments have side effects. Of these, the figures count only extra deaths from "
+                "chemotherapy and radiotherapy."
             ),
         ),
         calculator(

@@ -2,11 +2,15 @@
 
 from engine.prediction.inputs import Choice, ChoiceInput, Input, NumberInput
 
+
+def unknown(assumed: str = "") -> Choice:
+    return Choice("unknown", "Unknown", assumed=assumed)
+
+
 NO_YES = (Choice("no", "No"), Choice("yes", "Yes"))
-UNKNOWN = Choice("unknown", "Unknown")
 RECEPTOR = (Choice("positive", "Positive"), Choice("negative", "Negative"))
 # Unknown stands first where an input may not apply, since the model then reads the first choice.
-MARKER = (UNKNOWN, *RECEPTOR)
+MARKER = (unknown("no adjustment"), *RECEPTOR)
 ER_POSITIVE = {"er": ("positive",)}
 ONLY_IN_VERSION_3 = ("smoker", "pr", "radiotherapy", "heart_dose_gy")
 NO_EFFECT = "no effect if ER-negative"
@@ -17,7 +21,7 @@ def inputs(*, version_3: bool) -> tuple[Input, ...]:
     every: tuple[Input, ...] = (
         NumberInput(name="age", label="Age at diagnosis", role="age", minimum=25, maximum=85, unit="years"),
         ChoiceInput(
-            name="postmenopausal", label="Past the menopause", choices=(*NO_YES, UNKNOWN),
+            name="postmenopausal", label="Past the menopause", choices=(*NO_YES, unknown()),
             help="It only decides whether bisphosphonates are offered.",
         ),
         ChoiceInput(name="smoker", label="Current smoker", choices=NO_YES, help="No for those who have given up."),
@@ -40,7 +44,9 @@ def inputs(*, version_3: bool) -> tuple[Input, ...]:
         ChoiceInput(name="grade", label="Grade", heading=tumour, choices=tuple(Choice(g, g) for g in "123")),
         ChoiceInput(
             name="detection", label="Found by", heading=tumour,
-            choices=(UNKNOWN, Choice("screening", "Screening"), Choice("symptoms", "Symptoms")),
+            choices=(
+                unknown("in between"), Choice("screening", "Screening"), Choice("symptoms", "Symptoms")
+            ),
             asked_when={} if version_3 else ER_POSITIVE, unasked="" if version_3 else NO_EFFECT,
             help="Unknown is scored between screening and symptoms, nearer to symptoms.",
         ),
@@ -49,7 +55,8 @@ def inputs(*, version_3: bool) -> tuple[Input, ...]:
             help="The number of lymph nodes with cancer in them.",
         ),
         ChoiceInput(
-            name="micrometastases", label="Micrometastases only", heading=tumour, choices=(UNKNOWN, *NO_YES),
+            name="micrometastases", label="Micrometastases only", heading=tumour,
+            choices=(unknown("taken as no"), *NO_YES),
             asked_when={"nodes": ("1",)}, unasked="only with one node",
             help="Yes counts the node as half a node. Unknown counts it as a whole one.",
         ),

@@ -1,0 +1,166 @@
+"""An outlook's tables, already in the words and numbers that are shown."""
+
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from engine.prediction.model import Meaning
+from engine.prediction.outlook import clock, sentences
+from engine.prediction.outlook.frequencies import change_words, count_cell, of_hundred
+from engine.prediction.outlook.snapshot import OtherEstimate, Outlook
+from engine.results.display import percent_text
+from engine.results.phrases import capitalised
+from engine.results.tables import Field, Style, Table
+
+_DISAGREEMENT = 0.02
+
+
+@dataclass(frozen=True, slots=True)
+class Grid:
+    """Each row starts with its name. The first row heads the columns, and the second matters most."""
+
+    title: str
+    rows: tuple[tuple[str, ...], ...]
+    marked: int | None = None  # the column that the headline speaks of
+    note: str = ""
+
+    def as_table(self) -> Table:
+        fields = (Field(str(at), text, Style.COUNT if at else Style.TEXT) for at, text in enumerate(self.rows[0]))
+        rows = [{str(at): text for at, text in enumerate(row)} for row in self.rows[1:]]
+        return Table("grid", self.title, tuple(fields), rows, self.note)
+
+
+def by_year(outlook: Outlook) -> Grid:
+    calculator, places = outlook.calculator, outlook.places
+    names, complete = sentences.group_names(calculator), outlook.meaning is Meaning.COMPLETE
+    rows = [(capitalised(clock.after(0, calculator.wording, "years")), *map(_time, outlook.times))]
+    groups = zip(names, zip(*map(outlook.risks.people, places), strict=True), strict=True)
+    rows += [_counts(name, counts) for name, counts in groups][0 if complete else 1 :]
+    if outlook.limits is not None:
+        intervals = (sentences.shown_interval(outlook, place) for place in places)
+        cells = ("–".join(dict.fromkeys(map(count_cell, limits or ()))) for limits in intervals)
+        rows.insert(2 if complete else len(rows), ("95% interval", *cells))
+    if outlook.second is not None:
+        rows.append(_counts(f"{names[0]} with choice B", (outlook.second.people(place)[0] for place in places)))
+    if outlook.population is not None:
+        rows.append(_counts("General population", (100 - of_hundred(1 - outlook.population[p]) for p in places)))
+    title = f"Out of 100 people like this{_qualified(outlook)}"
+    return Grid(title, tuple(rows), places.index(outlook.place) + 1)
+
+
+def as_time_passes(outlook: Outlook) -> Grid | None:
+    """How the outlook at the headline's time changes with each year already survived."""
+    if len(outlook.milestones) < 2:
+        return None
+    wording, (starts, risks) = outlook.calculator.wording, zip(*outlook.milestones, strict=True)
+    when = clock.after(outlook.at, wording)
+    heads = ("Now" if start == outlook.survived else _time(start) for start in starts)
+    if outlook.meaning is Meaning.COMPLETE:
+        row = _counts(f"{capitalised(wording.event_free)} {when}", (100 - of_hundred(risk) for risk in risks))
+    else:
+        row = _counts(f"{sentences.group_names(outlook.calculator)[1]} by {when}", map(of_hundred, risks))
+    marked = starts.index(outlook.survived) + 1 if outlook.survived in starts else None
+    title = f"As time passes, out of 100 who have come that far{_qualified(outlook)}"
+    return Grid(title, ((f"Years already passed since {wording.start}", *heads), row), marked)
+
+
+def treatment_benefits(outlook: Outlook) -> Grid | None:
+    if len(outlook.benefits) < 2:
+        return None
+    wording, place = outlook.calculator.wording, outlook.place
+    risks = [float(step.total[place]) for step in outlook.benefits]
+    changes = ["", *map(change_words, risks, risks[1:])]
+    rows = [("Treatment", capitalised(wording.event_free), "Change")]
+    rows += [
+        (step.label, count_cell(100 - of_hundred(risk)), change)
+        for step, risk, change in zip(outlook.benefits, risks, changes, strict=True)
+    ]
+    title = f"What each treatment adds, out of 100, {clock.after(outlook.at, wording)}{_qualified(outlook)}"
+    harm = '"Fewer" means that the treatment is expected to cause more deaths than it prevents.'
+    return Grid(title, tuple(rows), 1, harm if any(change.endswith("fewer") for change in changes) else "")
+
+
+def for_the_clinician(outlook: Outlook) -> Grid:
+    """The headline's figures before rounding, with what a patient's page leaves out."""
+    wording, place, risks = outlook.calculator.wording, outlook.place, outlook.risks
+    names, limits = sentences.group_names(outlook.calculator), outlook.limits
+
+    def row(name: str, column: int, *, free: bool = False) -> tuple[str, ...]:
+        values = [risks.total[place] if column < 0 else risks.by_outcome[place, column]]
+        values += [limit[place, column] for limit in (limits or ())[:: -1 if free else 1]]
+        estimate, *interval = (_percent(1 - value if free else value) for value in values)
+        return name, estimate, " to ".join(interval)
+
+    rows = [("Outcome", "Estimate", "95% interval")]
+    rows += [row(names[0], -1, free=True)] if outlook.meaning is Meaning.COMPLETE else []
+    rows += [row(name, column) for column, name in enumerate(names[1:])]
+    if outlook.without_the_cancer is not None:
+        rows.append(("Survival if nobody died of this cancer", _percent(outlook.without_the_cancer[place]), ""))
+    if outlook.mean is not None:
+        name = f"Mean time {wording.event_free} in the next {clock.ahead(outlook.survived, outlook.at)}"
+        rows.append((f"{name} (restricted mean)", _mean(outlook.mean), ""))
+    title = f"{capitalised(clock.after(outlook.at, wording))}, before rounding{_qualified(outlook)}"
+    return Grid(title, tuple(each[: 2 if limits is None else 3] for each in rows))
+
+
+def other_models(outlook: Outlook) -> Grid | None:
+    if not outlook.others:
+        return None
+
+    def figure(estimate: OtherEstimate, risk: float) -> str:
+        return _percent(risk if estimate.meaning is Meaning.ONE_AMONG_OTHERS else 1 - risk)
+
+    kinds = {Meaning.COMPLETE: "Survival", Meaning.NET: "Net survival", Meaning.ONE_AMONG_OTHERS: "Risk"}
+    rows = [("Model", "Gives", "From its start", "From now", "Restricted mean")]
+    rows += [
+        (each.label, kinds[each.meaning], figure(each, each.from_start), figure(each, each.from_now), _mean(each.mean))
+        for each in outlook.others
+    ]
+    title = f"Separately fitted models, {clock.after(outlook.at, outlook.calculator.wording)}"
+    net = f"Net survival is survival {sentences.IF_NO_OTHER_CAUSE}."
+    return Grid(title, tuple(rows), note=" ".join([net, *_contradictions(outlook.others)]))
+
+
+def patient_grids(outlook: Outlook) -> list[Grid]:
+    return [grid for grid in (by_year(outlook), treatment_benefits(outlook), as_time_passes(outlook)) if grid]
+
+
+def clinician_grids(outlook: Outlook) -> list[Grid]:
+    return [grid for grid in (for_the_clinician(outlook), other_models(outlook)) if grid]
+
+
+def _contradictions(others: tuple[OtherEstimate, ...]) -> list[str]:
+    overall, net, shares = (
+        [each.from_start for each in others if each.meaning is meaning]
+        for meaning in (Meaning.COMPLETE, Meaning.NET, Meaning.ONE_AMONG_OTHERS)
+    )
+    found = []
+    if overall and any(risk > overall[0] for risk in net):
+        found.append("Caution: net survival comes out below overall survival, which cannot be true.")
+    if overall and len(shares) > 1 and abs(sum(shares) - overall[0]) > _DISAGREEMENT:
+        found.append(
+            f"Caution: the causes' risks add up to {_percent(sum(shares))}, "
+            f"but overall survival implies {_percent(overall[0])}."
+        )
+    return found
+
+
+def _qualified(outlook: Outlook) -> str:
+    net = f", {sentences.IF_NO_OTHER_CAUSE}" if outlook.meaning is Meaning.NET else ""
+    return net + (", with choice A" if outlook.second is not None else "")
+
+
+def _counts(name: str, counts: Iterable[int]) -> tuple[str, ...]:
+    return (name, *map(count_cell, counts))
+
+
+def _time(time: float) -> str:
+    return f"{round(time, 2):g}"
+
+
+def _percent(share: float) -> str:
+    return "–" if math.isnan(share) else percent_text(float(share))
+
+
+def _mean(years: float) -> str:
+    return "–" if math.isnan(years) else f"{years:.2f} years"
