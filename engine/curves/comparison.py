@@ -1,6 +1,7 @@
 """Tests of whether groups' curves differ: log-rank, and Gray's for cumulative incidence."""
 
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
@@ -34,13 +35,25 @@ def log_rank(sets: RiskSets, event: BoolArray, group: IntArray) -> Comparison:
 
 
 def gray(sets: RiskSets, status: IntArray, group: IntArray, cause: int, progress: Progress = silent) -> Comparison:
-    """Gray's test with equal weight at all times, for unstratified risk sets without delayed entry."""
+    """Gray's test with equal weight at all times. It is not defined for patients who enter at different times."""
     eventful = sets.exits(status > 0) > 0
     at_risk = _at_risk_by_group(sets, group, eventful)
     tested, competing = (
         np.array([sets.exits(rows & (group == code))[eventful] for code in range(len(at_risk))])
         for rows in (status == cause, (status > 0) & (status != cause))
     )
+    expected, variance = np.zeros(len(at_risk)), np.zeros((len(at_risk), len(at_risk)))
+    for start, end in pairwise(np.searchsorted(np.flatnonzero(eventful), sets.bounds).tolist()):
+        stratum = _gray_moments(at_risk[:, start:end], tested[:, start:end], competing[:, start:end], progress)
+        expected += stratum[0]
+        variance += stratum[1]
+    return _compared(tested.sum(axis=1), expected, variance)
+
+
+def _gray_moments(
+    at_risk: FloatArray, tested: FloatArray, competing: FloatArray, progress: Progress
+) -> tuple[FloatArray, FloatArray]:
+    """Expected events and their variance, from counts by group and time."""
     survival = np.cumprod(1 - _ratio(tested + competing, at_risk), axis=1)
     survival_before = _before(survival, 1.0)
     risk_before = _before(np.cumsum(survival_before * _ratio(tested, at_risk), axis=1), 0.0)
@@ -65,7 +78,7 @@ def gray(sets: RiskSets, status: IntArray, group: IntArray, cause: int, progress
         other_weight = _ratio(alive**2 * others, count**2) * (1 - _ratio(others - 1, count - 1))
         own, other = direction + (1 - liable_per_survivor) * later, liable_per_survivor * later
         variance += (own * own_weight) @ own.T + (other * other_weight) @ other.T
-    return _compared(tested.sum(axis=1), _ratio(still_liable, still_liable.sum(axis=0)) @ events, variance)
+    return _ratio(still_liable, still_liable.sum(axis=0)) @ events, variance
 
 
 def _at_risk_by_group(sets: RiskSets, group: IntArray, times: BoolArray) -> FloatArray:

@@ -87,7 +87,7 @@ class Curve:
         return float(self.times[self.tally.exits > 0].max(initial=0.0))
 
     def covers(self, times: FloatArray) -> BoolArray:
-        return (times - slack(times) <= self.end) | self.complete
+        return times - slack(times) <= (np.inf if self.complete else self.end)
 
     def at(self, times: FloatArray) -> Estimates:
         """Values with 95% log-log limits; NaN beyond follow-up."""

@@ -46,11 +46,11 @@ def ticks(axis: Axis) -> tuple[float, ...]:
     return tuple(np.round(np.arange(first, last + 1) * axis.step + 0.0, 9).tolist())
 
 
-def numbers_at_risk(curves: Mapping[str, Curve], axis: Axis) -> AtRisk:
-    """At the start of an axis that begins at a landmark, those who enter there are counted."""
+def numbers_at_risk(curves: Mapping[str, Curve], axis: Axis, landmark: float | None = None) -> AtRisk:
+    """Those who enter at the landmark, by default the start of the axis, are counted there."""
     times = np.array(ticks(axis))
-    assert axis.limits is not None
-    counted_at = np.where((times == axis.limits[0]) & (times > 0), times + 3 * slack(times), times)
+    landmark = axis.limits[0] if landmark is None and axis.limits else landmark
+    counted_at = np.where((times == landmark) & (times > 0), times + 3 * slack(times), times)
     groups = [(label, np.rint(curve.at_risk(counted_at)).astype(int).tolist()) for label, curve in curves.items()]
     return AtRisk(times.tolist(), groups)
 
