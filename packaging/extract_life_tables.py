@@ -14,9 +14,8 @@ import zipfile
 import numpy as np
 import pandas as pd
 
-import resources
 from engine.prediction.life_table import LifeTable, Rows, Series, Sex
-from engine.prediction.life_table_library import SUFFIX, save_stored
+from engine.prediction.life_table_library import BUILT_IN_FOLDER, SUFFIX, save_stored
 
 UNITED_STATES = "United States"
 
@@ -105,7 +104,7 @@ def main(wheel_path: str) -> None:
         "data(M.dk, package = 'Epi'); with(M.dk, data.frame(male = sex == 1, year = P, age = A, hazard = D / Y))",
     )
     for name, table in tables.items():
-        save_stored(table, resources.ROOT / "life_tables" / f"{name}{SUFFIX}")
+        save_stored(table, BUILT_IN_FOLDER / f"{name}{SUFFIX}")
 
 
 if __name__ == "__main__":

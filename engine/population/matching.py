@@ -110,7 +110,7 @@ def _start_and_age(cohort: Cohort) -> tuple[DateArray, FloatArray]:
             "Use a cohort whose outcome is death from any cause.",
         )
     roles = cohort.source.roles
-    cohort.patients(roles[role] for role in ("sex", "age", "birth_date", "country") if role in roles)  # may ask
+    cohort.patients(roles[role] for role in ("age", "birth_date", "country") if role in roles)  # may ask
     if cohort.age is None:
         raise Refusal(
             f'Matching to a life table needs each patient\'s age, and none is chosen for "{cohort.source.file}".',

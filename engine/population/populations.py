@@ -27,17 +27,13 @@ class Lookup:
 def look_up(
     cohort: Cohort, table: LifeTable, country: str | None, match_on: Mapping[str, str], spellings: Mapping[str, str]
 ) -> Lookup:
-    if cohort.sex is None:
-        raise Refusal(
-            f'Matching to a life table needs each patient\'s sex, and no column is chosen for it in "{cohort.source.file}".',
-            "Choose it among the cohort's columns (sex).",
-        )
+    sexes = cohort.coded_sex()
     _check_strata(cohort, table, match_on)
     candidates = {place: one for place, one in enumerate(table.series) if one.strata.keys() == match_on.keys()}
     lookup = Lookup(np.zeros(len(cohort), np.int64))
     countries = _countries(cohort, table, country, spellings, lookup)
-    lookup.reasons["sex unknown"] = cohort.sex.missing
-    keys = [countries, cohort.sex]
+    lookup.reasons["sex unknown"] = sexes.missing
+    keys = [countries, sexes]
     for name, column in match_on.items():
         known = list(dict.fromkeys(one.strata[name] for one in candidates.values()))
         keys.append(_recoded(cohort.column(column).as_labels(), known, name, spellings, lookup))
@@ -51,7 +47,7 @@ def look_up(
     if not lookup.needed:
         for code, sex in enumerate(SEXES):
             reason = f"the life table has no {sex} rates for their population"
-            lookup.reasons[reason] = (lookup.series < 0) & (cohort.sex.codes == code)
+            lookup.reasons[reason] = (lookup.series < 0) & (sexes.codes == code)
     return lookup
 
 

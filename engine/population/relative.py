@@ -20,21 +20,20 @@ def with_limits(estimate: FloatArray, se: FloatArray) -> Estimates:
         return Estimates(estimate, se, estimate / spread, estimate * spread)
 
 
+def unknown(count: int) -> Estimates:
+    return Estimates(*np.full((4, count), np.nan))
+
+
 @dataclass(frozen=True, slots=True, eq=False)
 class NetCurve:
     follow_up: FollowUp
     survival: FloatArray  # on the grid
     log_variance: FloatArray
 
-    def at(self, days: FloatArray, survived: float | None = None) -> Estimates:
-        """With `survived`, for those still alive on that day. NaN beyond follow-up."""
-        read = self.follow_up.read
-        survival, variance = read(self.survival, days), read(self.log_variance, days)
-        if survived is not None:
-            then = np.where(days >= survived, survived, np.inf)
-            with np.errstate(all="ignore"):
-                survival, variance = survival / read(self.survival, then), variance - read(self.log_variance, then)
-        return with_limits(survival, np.abs(survival) * np.sqrt(variance))
+    def at(self, days: FloatArray) -> Estimates:
+        """NaN beyond follow-up."""
+        survival = self.follow_up.read(self.survival, days)
+        return with_limits(survival, survival * np.sqrt(self.follow_up.read(self.log_variance, days)))
 
 
 def pohar_perme(follow_up: FollowUp, progress: Progress = silent) -> NetCurve:

@@ -8,6 +8,7 @@ import msgspec
 from engine.cohort.cohort import Cohort
 from engine.errors import Refusal, Unanswered
 from engine.population.countries import country_key
+from engine.population.importing import import_life_table
 from engine.population.layout import Layout
 from engine.population.matching import Matched, Matching, match
 from engine.prediction.life_table import LifeTable
@@ -55,8 +56,6 @@ def load_life_table(
         else:
             files.append(path)
     if files:
-        from engine.population.importing import import_life_table
-
         tables.append(import_life_table(files, layout, progress))
     if not tables:
         raise Refusal("No life table is chosen.", suggestion("", library))

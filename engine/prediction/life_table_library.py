@@ -16,6 +16,7 @@ from engine.settings import load_site, site_folder, user_folder
 
 FORMAT = 1
 SUFFIX = ".json"
+BUILT_IN_FOLDER = resources.ROOT / "life_tables"
 Origin = Literal["built in", "site", "imported"]
 
 
@@ -109,7 +110,7 @@ def _numbered(stem: str, number: int) -> str:
 
 def _files() -> list[tuple[str, Origin, Path]]:
     folders: dict[Origin, Path] = {
-        "built in": resources.ROOT / "life_tables",
+        "built in": BUILT_IN_FOLDER,
         "site": site_life_tables_folder(),
         "imported": user_life_tables_folder(),
     }

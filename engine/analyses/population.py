@@ -1,0 +1,180 @@
+"""Patients against the matched general population: expected and relative survival."""
+
+import datetime as dt
+from typing import Annotated, Literal
+
+import msgspec
+import numpy as np
+
+from engine import DAYS_PER_YEAR
+from engine.analyses import population_figures as figures
+from engine.analyses import population_tables as tables
+from engine.analyses import population_text as text
+from engine.analyses.request import Context, Findings, Request, Years
+from engine.arrays import FloatArray
+from engine.cohort import selection
+from engine.cohort.cohort import Cohort
+from engine.curves.figures import default_times
+from engine.errors import Refusal
+from engine.population.age_standards import Standard
+from engine.population.checks import coverage
+from engine.population.comparison import Comparison, Expected
+from engine.population.layout import Code, Columns, HeaderRow, Quantity
+from engine.population.matching import Matched
+from engine.population.sources import match_request
+from engine.prediction.life_table import Sex, Year
+from engine.progress import Progress, portion
+from engine.results.figures import Figure
+from engine.results.phrases import years
+from engine.results.result import Result
+from engine.results.tables import Table
+
+
+class PopulationRequest(Request, frozen=True, kw_only=True, tag="population"):
+    life_table: str | tuple[str, ...]
+    show: Literal["expected", "relative", "methods", "patient"] = "expected"
+    group: str | None = None
+    times: tuple[Years, ...] = ()
+    expected: Expected = "ederer2"
+    years_lost_to: Years | None = None
+    closing_date: dt.date | None = None
+    age_shift: Annotated[float, msgspec.Meta(gt=0, le=50)] = 15.0
+    survived: Years | None = None
+    standard: Standard | None = None
+    period: tuple[Year, Year] | None = None
+    intervals_per_year: Annotated[int, msgspec.Meta(ge=1, le=52)] | None = None
+    patient_row: int | None = None
+
+    # Answers about matching, as in engine.population.matching.Matching.
+    country: str | None = None
+    match_on: dict[str, str] = {}
+    spellings: dict[str, str] = {}
+    unmatched: Literal["leave_out"] | None = None
+
+    # Answers about a life-table file, as in engine.population.layout.Layout.
+    quantity: Quantity | None = None
+    sex_codes: dict[Sex, Code | tuple[Code, ...]] = {}
+    columns: Columns = Columns()
+    filter: dict[str, Code | tuple[Code, ...]] = {}
+    sheet: str | None = None
+    header_row: HeaderRow | None = None
+    year: Year | None = None
+    missing_years: Literal["interpolate"] | None = None
+    zero_rates: Literal["keep"] | None = None
+
+    def run(self, context: Context, progress: Progress) -> Findings:
+        cohort = self._in_period(self.patients(context, progress)).complete([self.group] if self.group else [])
+        matched = match_request(self, self.life_table, cohort, context.path, portion(progress, 0, 0.2))
+        overall, groups = self._comparisons(matched, progress)
+        reach = coverage(matched)
+        found = self._tables(overall, groups)
+        result = Result(
+            title=text.TITLES[self.show],
+            headline=self._headline(overall),
+            figures=self._figures(overall, groups),
+            tables=[*found, *tables.matching(matched, reach)],
+            cautions=[*reach.cautions, *text.cautions(groups, self.show == "relative", self.standard is not None)],
+            notes=text.notes(overall, reach, self.period),
+            methods=text.methods(matched, self.expected, {table.name for table in found}, self.period),
+            samples=[matched.cohort.sample()],
+        )
+        return Findings(result)
+
+    def _in_period(self, cohort: Cohort) -> Cohort:
+        if self.period is None:
+            return cohort
+        first, last = self.period
+        if first > last:
+            raise Refusal(f"The period runs from {first} back to {last}.", "Give the earlier year first.")
+        return selection.followed_from(selection.followed_to(cohort, dt.date(last, 12, 31)), dt.date(first - 1, 12, 31))
+
+    def _comparisons(self, matched: Matched, progress: Progress) -> tuple[Comparison, dict[str, Comparison]]:
+        """Everyone, and each group. Without groups, the one group is everyone."""
+        cohort = matched.cohort
+        parts = {name: matched.of(part) for name, part in cohort.groups(self.group).items()} if self.group else {}
+        times = self._times(cohort)
+        shortest = min(float(part.cohort.time.max()) for part in parts.values() or [matched])
+        horizon = self.years_lost_to or float(max(times[times <= shortest], default=shortest))
+        last_contact = int(np.floor(matched.lines.start + cohort.time * DAYS_PER_YEAR + 1e-6).max())
+        closing = last_contact if self.closing_date is None else (self.closing_date - dt.date(1970, 1, 1)).days
+
+        def compared(part: Matched, place: int) -> Comparison:
+            share = 0.8 / (len(parts) + 1)
+            return Comparison(
+                part, times, horizon, closing, portion(progress, 0.2 + place * share, 0.2 + (place + 1) * share)
+            )
+
+        overall = compared(matched, len(parts))
+        self._refuse_what_needs_one_start(overall)
+        groups = {name: compared(part, place) for place, (name, part) in enumerate(parts.items())}
+        return overall, groups or {"all": overall}
+
+    def _times(self, cohort: Cohort) -> FloatArray:
+        times = np.array(sorted(set(self.times)) or default_times(float(cohort.time.max()), cohort.landmark))
+        if times[0] < cohort.landmark or (self.survived is not None and self.survived < cohort.landmark):
+            raise Refusal(f"A time to report comes before the landmark of {years(cohort.landmark)}.")
+        if self.survived is not None and self.survived >= times[-1]:
+            raise Refusal(f"No time to report comes after the {years(self.survived)} already survived.", "Add one.")
+        return times
+
+    def _refuse_what_needs_one_start(self, overall: Comparison) -> None:
+        yearly = self.expected == "yearly" or self.show == "methods"
+        if (overall.enters_late and (yearly or self.expected != "ederer2")) or (overall.since and yearly):
+            raise Refusal(
+                "This method needs every patient to be followed from the start, and here some enter later.",
+                "Use Ederer II, or remove the period, the landmark or the delayed entry.",
+            )
+        if yearly and overall.observed.end < 1:
+            raise Refusal("The yearly methods need a patient followed for a whole year.", "Use Ederer II.")
+
+    def _headline(self, overall: Comparison) -> str:
+        if self.show == "patient":
+            return text.patient_headline(overall.matched, self._patient(overall.matched))
+        if self.show == "methods":
+            return text.methods_headline(overall)
+        if self.show == "relative":
+            return text.relative_headline(overall, self.standard)
+        return text.expected_headline(overall, self.expected)
+
+    def _patient(self, matched: Matched) -> int:
+        if self.patient_row is None:
+            raise Refusal("No patient is chosen.", "Give the patient's row in the spreadsheet (patient_row).")
+        cohort = matched.cohort
+        if len(places := np.flatnonzero(cohort.rows == self.patient_row)):
+            return int(places[0])
+        for exclusion in cohort.exclusions:
+            if self.patient_row in exclusion.rows:
+                raise Refusal(f"The patient in row {self.patient_row} was left out: {exclusion.reason}.")
+        raise Refusal(
+            f'Row {self.patient_row} of "{cohort.source.file}" holds no patient.', "Count rows as Excel does."
+        )
+
+    def _tables(self, overall: Comparison, groups: dict[str, Comparison]) -> list[Table]:
+        found = [tables.survival(groups, self.show == "relative", self.expected), tables.mortality_ratios(groups)]
+        if self.patient_row is not None:
+            found.insert(0, tables.one_patient(overall.matched, self._patient(overall.matched)))
+        if self.show == "methods":
+            found[:0] = [tables.methods(groups), tables.age_shift(groups, self.age_shift)]
+        if self.standard is not None:
+            found += tables.standardised(groups, self.standard)
+        if self.survived is not None:
+            found.append(tables.conditional(groups, self.survived))
+        if self.period is not None or self.intervals_per_year is not None:
+            found.append(tables.in_intervals(groups, self.intervals_per_year or 12, self.standard))
+        if self.show == "relative":
+            found.append(tables.crude(groups))
+        if not overall.enters_late:
+            found.append(tables.years_lost(groups))
+        if self.group:
+            found.append(tables.overall(overall, self.show == "relative", self.expected))
+        return found
+
+    def _figures(self, overall: Comparison, groups: dict[str, Comparison]) -> list[Figure]:
+        if self.show == "patient":
+            return []
+        if self.show == "methods":
+            return [figures.methods(overall), figures.age_shift(overall, self.expected, self.age_shift)]
+        by_group = groups if self.group else {}
+        if self.show == "relative":
+            return [*figures.net_by_group(by_group), figures.net(overall), figures.crude(overall)]
+        return [*figures.expected_by_group(by_group, self.expected), figures.expected(overall, self.expected)]

@@ -1,0 +1,141 @@
+"""The figures of a comparison with the general population."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from engine.analyses.population_text import METHOD_NAMES, YEARLY_NAMES
+from engine.arrays import FloatArray
+from engine.curves.figures import curve_line, numbers_at_risk, share_axis, time_axis
+from engine.population.comparison import Comparison, Expected
+from engine.population.follow_up import in_days
+from engine.results.figures import Area, Axis, Dash, Guide, Line, Mark, Plot
+from engine.results.phrases import years
+
+Groups = Mapping[str, Comparison]
+
+_POINTS = 600
+_SMOOTH_POINTS = 41  # Ederer I takes a pass over every patient for each
+_MOST_GROUPS_TOGETHER = 4
+_FEWEST_FOR_NET = 10
+_DASHES = (Dash.DOTTED, Dash.DASH_DOT, Dash.DASHED)
+
+
+def expected(group: Comparison, method: Expected, name: str = "") -> Plot:
+    marks = [
+        curve_line(group.observed, "Patients", since=group.since),
+        _expected_line(group, method, "General population"),
+    ]
+    title = f"Survival against the matched general population{': ' * bool(name)}{name}"
+    return _plot(f"expected_{name}".rstrip("_"), title, {name or "Patients": group}, marks, _expected_note(method))
+
+
+def expected_by_group(groups: Groups, method: Expected) -> list[Plot]:
+    if len(groups) > _MOST_GROUPS_TOGETHER:
+        return [expected(group, method, name) for name, group in groups.items()]
+    marks: list[Mark] = []
+    for colour, (name, group) in enumerate(groups.items()):
+        marks.append(curve_line(group.observed, name, colour, since=group.since, censor_marks=False))
+        marks.append(_expected_line(group, method, f"{name}, expected", colour))
+    title = "Each group against its own matched population"
+    return [_plot("expected_by_group", title, groups, marks, _expected_note(method))] if groups else []
+
+
+def methods(group: Comparison) -> Plot:
+    marks = [curve_line(group.observed, "Patients", censor_marks=False)]
+    for colour, ((key, label), dash) in enumerate(zip(YEARLY_NAMES.items(), _DASHES, strict=True), 1):
+        curve = getattr(group.yearly, key)
+        marks.append(Line(label, np.arange(len(curve), dtype=np.float64), curve, colour, dash))
+    times = _times(group)
+    marks.append(Line(METHOD_NAMES["ederer2"], times, group.expected("ederer2", times), None))
+    return _plot("methods", "The general population by each way of matching", {"Patients": group}, marks)
+
+
+def age_shift(group: Comparison, method: Expected, shift: float) -> Plot:
+    marks = [
+        curve_line(group.observed, "Patients", censor_marks=False),
+        _expected_line(group.older_by(-shift), method, f"{years(shift)} younger", 1, Dash.DOTTED),
+        _expected_line(group, method, "Same age"),
+        _expected_line(group.older_by(shift), method, f"{years(shift)} older", 2, Dash.DASH_DOT),
+    ]
+    title = "The general population with every age shifted"
+    return _plot("age_shift", title, {"Patients": group}, marks, _expected_note(method))
+
+
+def net(group: Comparison) -> Plot:
+    times = _net_times(group)
+    ratio = Line("Relative, Ederer II", times, group.relative(times).estimate, 1, Dash.DASHED)
+    return _net_plot(
+        "net", "Net and relative survival", {"Patients": group}, [_net_line(group, "Net, Pohar Perme"), ratio]
+    )
+
+
+def net_by_group(groups: Groups) -> list[Plot]:
+    band = len(groups) <= _MOST_GROUPS_TOGETHER
+    lines = [_net_line(group, name, colour, band) for colour, (name, group) in enumerate(groups.items())]
+    return [_net_plot("net_by_group", "Net survival (Pohar Perme) in each group", groups, lines)] if groups else []
+
+
+def crude(group: Comparison) -> Plot:
+    times = _times(group)
+    disease, other = group.crude(times)
+    marks = [
+        Area("The disease", times, np.zeros(len(times)), disease, 1),
+        Area("Other causes", times, disease, disease + other, None),
+    ]
+    limits = (min(float(np.floor(disease.min() * 10 + 0.1)) / 10, 0.0), 1.0)
+    return _plot("crude", "Crude probability of death", {"Patients": group}, marks, y=share_axis("Died", limits))
+
+
+def _expected_line(
+    group: Comparison, method: Expected, label: str, colour: int | None = None, dash: Dash = Dash.DASHED
+) -> Line:
+    if method == "yearly":
+        times = np.arange(len(group.yearly.own_age_and_year), dtype=np.float64)
+    else:
+        times = _times(group, _SMOOTH_POINTS if method == "ederer1" else _POINTS)
+    return Line(label, times, group.expected(method, times), colour, dash)
+
+
+def _net_line(group: Comparison, label: str, colour: int = 0, band: bool = True) -> Line:
+    times = _net_times(group)
+    values = group.net.at(in_days(times))
+    return Line(label, times, values.estimate, colour, band=(values.lower, values.upper) if band else None)
+
+
+def _net_times(group: Comparison) -> FloatArray:
+    """The weights of the last few patients swing the curve wildly, so it stops before them."""
+    curve = group.observed
+    enough = curve.times[curve.tally.at_risk >= _FEWEST_FOR_NET]
+    return np.linspace(group.since, enough[-1] if len(enough) else curve.end, _POINTS)
+
+
+def _net_plot(name: str, title: str, groups: Groups, lines: Sequence[Line]) -> Plot:
+    highest = max(float(np.nanmax(line.y, initial=1.0)) for line in lines)
+    y = share_axis("Survival", (0.0, float(np.ceil(highest * 10 - 0.05)) / 10))
+    note = f"Shading is the 95% confidence interval. A curve stops when fewer than {_FEWEST_FOR_NET} remain at risk."
+    marks: list[Mark] = [*([Guide(y=1.0)] if highest > 1.005 else []), *lines]
+    return _plot(name, title, groups, marks, note, y, max(float(line.x[-1]) for line in lines))
+
+
+def _times(group: Comparison, points: int = _POINTS) -> FloatArray:
+    return np.linspace(group.since, group.observed.end, points)
+
+
+def _expected_note(method: Expected) -> str:
+    return f"Patients: Kaplan-Meier with its 95% confidence band. General population: {METHOD_NAMES[method]}."
+
+
+def _plot(
+    name: str,
+    title: str,
+    groups: Groups,
+    marks: Sequence[Mark],
+    note: str = "",
+    y: Axis | None = None,
+    end: float = 0.0,
+) -> Plot:
+    cohort = next(iter(groups.values())).matched.cohort
+    curves = {label: group.observed for label, group in groups.items()}
+    x = time_axis(end or max(curve.end for curve in curves.values()), cohort.wording.start, since=cohort.landmark)
+    return Plot(name, title, x, y or share_axis("Alive"), marks, numbers_at_risk(curves, x), note=note)
