@@ -12,6 +12,10 @@ from engine.progress import Progress, silent
 Likelihood = Callable[[FloatArray], tuple[float, FloatArray, FloatArray]]
 
 MOST_HALVINGS = 30
+# Too slight a pull towards zero to move an estimate that the data determine.
+_TETHER = 1e-5
+# A standardised effect with a variance above this is held by the tether rather than by the data.
+_LOOSE_VARIANCE = 100.0
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -24,6 +28,22 @@ class Maximum:
     iterations: int
 
 
+@dataclass(slots=True)
+class Pulse:
+    """A progress callback that a long likelihood can repeat between blocks of rows, so that Cancel is prompt."""
+
+    progress: Progress
+    done: float = 0.0
+    doing: str = "Fitting"
+
+    def __call__(self, done: float, doing: str) -> None:
+        self.done, self.doing = max(done, self.done), doing
+        self.again()
+
+    def again(self) -> None:
+        self.progress(self.done, self.doing)
+
+
 def maximise(
     likelihood: Likelihood,
     start: FloatArray,
@@ -31,10 +51,12 @@ def maximise(
     *,
     tolerance: float = 1e-10,
     most_iterations: int = 60,
+    metric: FloatArray | None = None,
 ) -> Maximum:
     """Newton's method with step halving, until a step promises less than `tolerance` of log likelihood.
 
     Parameters should be on comparable scales (standardise the design), since `diverging` judges their steps.
+    With a `metric`, no step has step @ metric @ step above one, so none leaps onto a distant plateau.
     """
     estimate = np.array(start, np.float64)
     with np.errstate(all="ignore"):
@@ -46,6 +68,8 @@ def maximise(
             promised = float(score @ step)
             if not np.isfinite(loglik + promised):
                 break
+            if metric is not None:
+                step = step / max(1.0, float(step @ metric @ step)) ** 0.5
             if promised < tolerance:
                 # Towards an infinite estimate the gain fades while the steps stay large.
                 diverging = np.abs(step) > max(1e-3, 100 * tolerance**0.5)
@@ -62,6 +86,35 @@ def maximise(
             estimate = estimate + step
             loglik, score, information = trial
     return Maximum(estimate, loglik, covariance, False, np.abs(step) > 1e-3, iteration)
+
+
+def holding(likelihood: Likelihood, values: FloatArray, free: BoolArray) -> Likelihood:
+    """The likelihood of the `free` parameters alone, with the others held at their `values`."""
+
+    def of_free(estimate: FloatArray) -> tuple[float, FloatArray, FloatArray]:
+        every = values.copy()
+        every[free] = estimate
+        loglik, score, information = likelihood(every)
+        return loglik, score[free], information[np.ix_(free, free)]
+
+    return of_free
+
+
+def tethered(likelihood: Likelihood, effects: BoolArray) -> Likelihood:
+    """For resamples: an effect that would run away stays finite, and one that nobody informs goes to zero."""
+    pull = _TETHER * effects
+
+    def with_tether(estimate: FloatArray) -> tuple[float, FloatArray, FloatArray]:
+        loglik, score, information = likelihood(estimate)
+        return loglik - float(pull @ estimate**2) / 2, score - pull * estimate, information + np.diag(pull)
+
+    return with_tether
+
+
+def is_sound(maximum: Maximum, effects: BoolArray) -> bool:
+    """Whether a tethered fit converged, with nothing running away or held by the tether alone."""
+    loose = np.diag(maximum.covariance)[effects] > _LOOSE_VARIANCE
+    return maximum.converged and not maximum.diverging.any() and not loose.any()
 
 
 def _inverse(information: FloatArray) -> tuple[FloatArray, bool]:

@@ -55,6 +55,8 @@ class MixtureModel(StoredModel, frozen=True, kw_only=True, eq=False, tag="mixtur
     phi: Parameter
     rho: Parameter
     covariance: FloatArray | None = None  # of each parameter's constant and effects, in the order of PARAMETERS
+    # For numbers that alter a shape, the values within which survival was checked never to rise.
+    checked_ranges: dict[str, tuple[float, float]] = {}
 
     def __post_init__(self) -> None:
         size = len(self.coefficients)

@@ -109,6 +109,8 @@ class RoystonParmarModel(StoredModel, frozen=True, kw_only=True, eq=False, tag="
     terms: tuple[Term, ...]
     curves: tuple[Curve, ...]  # one for each outcome
     life_table: str | None = None  # if the hazard is the excess over a general population's
+    # For numbers whose effect varies with time, the values within which the hazard was checked for its sign.
+    checked_ranges: dict[str, tuple[float, float]] = {}
 
     def __post_init__(self) -> None:
         if len(self.curves) != len(self.outcomes):

@@ -1,0 +1,173 @@
+"""The mixture competing-risks analysis."""
+
+from dataclasses import dataclass, fields, replace
+from typing import Annotated
+
+import msgspec
+
+from engine.analyses import mixture_tables
+from engine.analyses.fit_against_observed import fit_against_observed
+from engine.analyses.model_request import FamilyReport, ModelRequest
+from engine.analyses.request import Context, Findings, Years
+from engine.cohort.cohort import Cohort
+from engine.cohort.selection import from_landmark, to_horizon
+from engine.errors import Refusal
+from engine.fitting.checks import require_events
+from engine.fitting.choosing import EACH_CAUSE
+from engine.fitting.design import standardised_design
+from engine.fitting.fit import Fit
+from engine.fitting.mixture import fit_mixture
+from engine.fitting.mixture_checks import outcome_names
+from engine.fitting.mixture_problem import Structure, outcomes_of
+from engine.fitting.selection import ENTRY_P, Selection, Stepwise
+from engine.numerics.distributions import DISTRIBUTION_NAMES, Distribution
+from engine.prediction.mixture import MixtureModel
+from engine.prediction.wording import ALL_CAUSES
+from engine.progress import Progress, portion
+from engine.results.phrases import counted, listed, quoted, years
+from engine.results.result import Result
+
+TITLE = "Mixture competing-risks model"
+
+
+@dataclass(frozen=True, slots=True, eq=False, kw_only=True)
+class SelectedFit(Fit):
+    """Its `columns` include the candidates that were dropped, since a refit may choose them."""
+
+    selection: Selection
+
+
+class SelectedModelRefused(Refusal):
+    """The selection ran, but the terms that it kept cannot be fitted."""
+
+    def __init__(self, refusal: Refusal, selection: Selection, cohort: Cohort) -> None:
+        super().__init__(refusal.cause, refusal.remedy)
+        self.selection, self.cohort = selection, cohort
+
+
+class MixtureRequest(ModelRequest, frozen=True, kw_only=True, tag="mixture"):
+    """`predictors` are in both alpha and eta. `cause` names the main cause, by default the cohort's first."""
+
+    landmark: Years | None = 1.0
+    horizon: Annotated[float, msgspec.Meta(gt=0, le=1000)] | None = 5.0
+    distribution: Distribution = "log_logistic"
+    chance: tuple[str, ...] = ()  # predictors of alpha
+    timing: tuple[str, ...] = ()  # of eta
+    gamma: tuple[str, ...] = ()
+    phi: tuple[str, ...] = ()
+    rho: tuple[str, ...] = ()
+    candidates: tuple[str, ...] = ()  # tested stepwise in every parameter; the predictors above are forced
+    bootstrap: Annotated[int, msgspec.Meta(ge=1, le=10_000)] = 100  # samples for the selection
+    seed: Annotated[int, msgspec.Meta(ge=0)] = 1
+
+    def columns(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys([*(name for names in self._predictors() for name in names), *self.candidates]))
+
+    def patients(self, context: Context, progress: Progress) -> Cohort:
+        if self.landmark is not None and self.horizon is not None and self.landmark >= self.horizon:
+            raise Refusal(
+                f"The horizon ({years(self.horizon)}) must come after the landmark ({years(self.landmark)}).",
+                "Both count from the start. Set an earlier landmark, such as 0, or a later horizon.",
+            )
+        return super().patients(context, progress)
+
+    def fit(self, cohort: Cohort, context: Context, progress: Progress) -> Fit:
+        cohort = cohort if self.horizon is None else to_horizon(cohort, self.horizon)
+        cohort = from_landmark(cohort, self.landmark or 0.0).complete(self.columns())
+        main = cohort.causes[0] if self.cause in (ALL_CAUSES, EACH_CAUSE) else self.cause
+        forced = self._structure(cohort)
+        if not self.candidates:
+            return fit_mixture(cohort, forced, self.distribution, main, progress)
+
+        outcome_names(cohort, main)
+        candidates = [term for term in self.terms(cohort, self.columns()) if term.label in self.candidates]
+        for terms in {*forced, *((term,) for term in candidates)}:
+            require_events(cohort, ALL_CAUSES, terms if terms in forced else ())
+            standardised_design(terms, cohort)  # refuses constant and collinear columns by name
+        stepwise = Stepwise(cohort, forced, candidates, self.distribution, main, portion(progress, 0, 0.02))
+        selection = stepwise.select(self.bootstrap, self.seed, portion(progress, 0.02, 0.97))
+        try:
+            fit = fit_mixture(cohort, selection.structure, self.distribution, main, portion(progress, 0.97, 1))
+        except Refusal as refusal:
+            raise SelectedModelRefused(refusal, selection, cohort) from refusal
+        assert isinstance(fit.model, MixtureModel)
+        same = {field.name: getattr(fit, field.name) for field in fields(fit)}
+        changed = {"columns": self.columns(), "refit": stepwise.refitting(fit.model)}
+        return SelectedFit(**same | changed, selection=selection)
+
+    def report(self, fit: Fit, context: Context, progress: Progress) -> FamilyReport:
+        model = fit.model
+        assert isinstance(model, MixtureModel)
+        compared, finding = mixture_tables.distributions(fit, model, portion(progress, 0, 0.4))
+        figures, tables, notes = mixture_tables.effects(fit, model, portion(progress, 0.4, 0.9))
+        status = outcomes_of(fit.cohort, model.outcomes[0], model.span[0]).cause
+        cautions = []
+        if isinstance(fit, SelectedFit):
+            tables.insert(0, mixture_tables.frequencies(fit.selection))
+            finding = f"{mixture_tables.kept_in_words(fit.selection)} {finding}"
+            cautions.append(
+                "The terms were selected on these same patients, so their effects look larger and surer than they "
+                "are. Validate the model before relying on it."
+            )
+        return FamilyReport(
+            title=TITLE,
+            methods=self._methods(model),
+            finding=finding,
+            figures=[fit_against_observed(fit, status, portion(progress, 0.9, 1)), *figures],
+            tables=[*tables, compared],
+            cautions=cautions,
+            notes=notes,
+        )
+
+    def run(self, context: Context, progress: Progress) -> Findings:
+        try:
+            findings = super().run(context, progress)
+        except SelectedModelRefused as refused:
+            result = Result(
+                title=TITLE,
+                headline=f"{mixture_tables.kept_in_words(refused.selection)} That model cannot be fitted.",
+                tables=[mixture_tables.frequencies(refused.selection)],
+                cautions=[str(refused)],
+                methods=self._selection_methods(),
+                samples=[refused.cohort.sample()],
+            )
+            return Findings(result, unpublishable=str(refused))
+        calculator = findings.calculator
+        assert calculator is not None
+        assert isinstance(calculator.model, MixtureModel)
+        inputs = tuple(each for each in calculator.inputs if each.name in calculator.model.columns)
+        return replace(findings, calculator=msgspec.structs.replace(calculator, inputs=inputs))
+
+    def _predictors(self) -> tuple[tuple[str, ...], ...]:
+        return (self.predictors + self.chance, self.predictors + self.timing, self.gamma, self.phi, self.rho)
+
+    def _structure(self, cohort: Cohort) -> Structure:
+        """An interaction goes into every parameter that holds both of its predictors."""
+        self.terms(cohort, self.columns())
+        for pair in self.interactions:
+            if not any(set(pair) <= set(names) for names in self._predictors()):
+                raise Refusal(
+                    f"{quoted(pair)} cannot interact: no parameter of the model has both as predictors.",
+                    "Put both under chance, or both under timing.",
+                )
+        return tuple(self.terms(cohort, list(dict.fromkeys(names))) if names else () for names in self._predictors())
+
+    def _methods(self, model: MixtureModel) -> str:
+        main, other = model.outcomes
+        return (
+            "A mixture competing-risks model (Xie and colleagues, Int J Surg 2023;109:1141) was fitted by maximum "
+            f'likelihood, from several starting points. The chance that the event is "{main}" rather than "{other}" '
+            f"was logistic in alpha. The time to each, counted from {years(model.span[0])} after the start and known "
+            f"to the day, was {DISTRIBUTION_NAMES[model.distribution]}, with level eta and shape phi, to which gamma "
+            f'and rho were added for "{main}". {self._selection_methods()}'
+        ).strip()
+
+    def _selection_methods(self) -> str:
+        if not self.candidates:
+            return ""
+        return (
+            f"In each of {counted(self.bootstrap, 'bootstrap sample')} (seed {self.seed}), {listed(self.candidates)} "
+            "were tested in turn in eta, alpha, phi, gamma and rho, and then interactions within each parameter but "
+            f"rho; a term stayed if its likelihood-ratio test gave p < {ENTRY_P}. Terms chosen in more than half of "
+            "the samples were kept."
+        )
