@@ -29,7 +29,6 @@ class ForestDrawing:
         rows = forest.rows
         self._labels = [self._lettering(row).wrap(row.label, width * 0.36 - _INDENT * row.indented) for row in rows]
         self._numbers = [self._text.wrap(_row_text(row, forest), width * 0.3) for row in rows]
-        # A heading has its row to itself, but stays clear of the line of no effect.
         labels_width = max(
             (
                 self._lettering(row).widest(lines) + _INDENT * row.indented
@@ -129,5 +128,6 @@ def _scale(forest: Forest, most_ticks: int) -> Scale:
     estimates = _known(forest.no_effect, *(row.estimate for row in forest.rows))
     limits = _known(*(limit for row in forest.rows for limit in (row.lower, row.upper)))
     if forest.axis.log:
-        limits = [min(max(limit, min(estimates) / 8), max(estimates) * 8) for limit in limits]
+        low, high = min(estimates), max(estimates)
+        limits = [limit if low / 8 <= limit <= high * 8 else min(max(limit, low / 2), high * 2) for limit in limits]
     return scale_for(forest.axis, [estimates, limits], most_ticks)

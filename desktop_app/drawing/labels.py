@@ -16,7 +16,8 @@ from desktop_app.drawing.theme import INK, MUTED
 from engine.results.figures import Area, Guide, Line, Mark, Points
 
 KEY_WIDTH = 22.0
-_GAP = 7.0
+_GAP = 13.0  # wide enough that a key is not taken for more of its line
+_AROUND_TEXT = _GAP + KEY_WIDTH + 6
 _LEADING = 3.0
 
 Keyed = Line | Points | Area | Guide
@@ -77,12 +78,12 @@ class MarginLabels:
         self._lettering = lettering
         named = [mark for mark in marks if isinstance(mark, Keyed) and mark.label]
         self._labels = [
-            _Label(mark, lettering.wrap(mark.label, most_width - KEY_WIDTH - 2 * _GAP))
+            _Label(mark, lettering.wrap(mark.label, most_width - _AROUND_TEXT))
             for mark in named
             if not (isinstance(mark, Guide) and mark.x is not None)
         ]
         text_width = lettering.widest(line for label in self._labels for line in label.lines)
-        self.width = text_width + KEY_WIDTH + 2 * _GAP if self._labels else 0.0
+        self.width = text_width + _AROUND_TEXT if self._labels else 0.0
         self._sizes = [lettering.height(label.lines) + _LEADING for label in self._labels]
         self.height = sum(self._sizes)
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from pyqtgraph import arrayToQPath
 from pyqtgraph.graphicsItems.ScatterPlotItem import Symbols
-from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPainterPath, QPen, QTransform
 
 from desktop_app.drawing.theme import PAPER
@@ -77,11 +77,9 @@ def polyline(x: FloatArray, y: FloatArray) -> QPainterPath:
     return path
 
 
-def strokes(x1: FloatArray, y1: FloatArray, x2: FloatArray, y2: FloatArray) -> QPainterPath:
+def draw_strokes(painter: QPainter, x1: FloatArray, y1: FloatArray, x2: FloatArray, y2: FloatArray) -> None:
     """Separate straight lines, from each first point to its second."""
-    x, y = np.column_stack([x1, x2]).ravel(), np.column_stack([y1, y2]).ravel()
-    path: QPainterPath = arrayToQPath(x, y, connect="pairs", finiteCheck=False)
-    return path
+    painter.drawLines([QLineF(*ends) for ends in np.column_stack([x1, y1, x2, y2]).tolist()])
 
 
 def draw_symbols(painter: QPainter, places: Sequence[QPointF], colour: str, symbol: int, size: float = 7.0) -> None:
@@ -104,8 +102,9 @@ def fill_hatched(painter: QPainter, outline: QPainterPath, colour: int | None, w
     offsets = np.arange(-reach, reach, 5.0 + 2 * len(slopes))
     painter.save()
     painter.setClipPath(outline, Qt.ClipOperation.IntersectClip)
+    painter.setPen(pen(ink, 0.6))
     for slope in np.radians(slopes):
         x, y = centre.x() + offsets * np.sin(slope), centre.y() + offsets * np.cos(slope)
         run, rise = reach * np.cos(slope), -reach * np.sin(slope)
-        painter.strokePath(strokes(x - run, y - rise, x + run, y + rise), pen(ink, 0.6))
+        draw_strokes(painter, x - run, y - rise, x + run, y + rise)
     painter.restore()

@@ -7,7 +7,7 @@ from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QPainter, QPainterPath, QPen
 
 from desktop_app.drawing import looks
-from desktop_app.drawing.looks import Look, pen, polyline, series_colour, strokes
+from desktop_app.drawing.looks import Look, draw_strokes, pen, polyline, series_colour
 from desktop_app.drawing.scales import Scale
 from desktop_app.drawing.thinning import one_per_cell, runs, staircase, thinned
 from engine.arrays import FloatArray
@@ -67,7 +67,8 @@ class Canvas:
             dense = len(kept) > _MOST_CENSOR_MARKS
             kept = one_per_cell(x, np.zeros(len(x)), 3.0) if dense else kept
             reach, x, y = 2.5 if dense else 3.5, x[kept], y[kept]
-            self.painter.strokePath(strokes(x, y - reach, x, y + reach), pen(look.colour, 0.6 if dense else 1.0))
+            self.painter.setPen(pen(look.colour, 0.6 if dense else 1.0))
+            draw_strokes(self.painter, x, y - reach, x, y + reach)
         if look.symbol is not None and len(line.x):
             # Staggered, so that the symbols of neighbouring lines do not pile up.
             first, last = np.clip(self.x.places(line.x[[0, -1]]), self.x.start, self.x.end)
@@ -81,14 +82,15 @@ class Canvas:
         x, lower, upper = self.x.places(points.x), *map(self.y.places, points.limits)
         known = ~np.isnan(x + lower + upper)
         x, lower, upper = x[known], lower[known], upper[known]
+        self.painter.setPen(pen(series_colour(points.colour), 1.0))
         for bars in ((x, lower, x, upper), (x - 2.5, lower, x + 2.5, lower), (x - 2.5, upper, x + 2.5, upper)):
-            self.painter.strokePath(strokes(*bars), pen(series_colour(points.colour), 1.0))
+            draw_strokes(self.painter, *bars)
 
     def points(self, points: Points) -> None:
         x, y = self._visible(points.x, points.y)
-        colour, cell = series_colour(points.colour), 0.5
-        while len(x) > _MOST_DOTS:  # the cloud keeps its outline and its outliers
-            kept = one_per_cell(x, y, cell := cell * 1.5)
+        colour = series_colour(points.colour)
+        if len(x) > _MOST_DOTS:  # an even sample shows where the cloud is dense, and the grid keeps its outliers
+            kept = np.union1d(np.linspace(0, len(x) - 1, _MOST_DOTS // 2).astype(int), one_per_cell(x, y, 9.0))
             x, y = x[kept], y[kept]
         if not points.faint and len(x) <= _MOST_DOTS / 8:
             self._symbols(x, y, colour, points.colour or 0)

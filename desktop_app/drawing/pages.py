@@ -13,6 +13,7 @@ from PySide6.QtWidgets import QWidget
 from engine import __version__
 from engine.errors import Refusal
 from engine.files import save_bytes
+from engine.settings import load_preferences, load_site
 
 UNITS_PER_INCH = 96
 _MARGIN = 60.0  # 16 mm, which every printer can reach
@@ -31,6 +32,13 @@ class Paper(Enum):
         """The part of a page inside the margins, starting at (0, 0)."""
         size = QPageSize(self.value).size(QPageSize.Unit.Inch) * UNITS_PER_INCH
         return QRectF(0, 0, size.width() - 2 * _MARGIN, size.height() - 2 * _MARGIN)
+
+
+def preferred_paper() -> Paper:
+    """The user's choice, or the site's, or else what the country uses."""
+    if chosen := load_preferences().paper or load_site().paper:
+        return Paper[chosen.upper()]
+    return local_paper()
 
 
 def local_paper() -> Paper:

@@ -51,4 +51,4 @@ def _as_shown(value: float, x: Scale) -> float:
         return round(value, 3)
     if x.axis.whole:
         return round(value)
-    return round(value, 2) if abs(value) >= 0.01 or (x.high >= 1 and not x.axis.log) else float(f"{value:.2g}")
+    return round(value, 2) if abs(value) >= 0.01 else float(f"{value:.2g}")

@@ -7,7 +7,7 @@ from numbers import Real
 
 import numpy as np
 
-from engine import SIMULATED_NOTICE
+from engine import SIMULATED_NOTICE, __version__
 from engine.results.phrases import counted, rows_text
 from engine.results.result import Result, Sample
 from engine.results.tables import Cell, Field, Row, Share, Style, Table
@@ -191,3 +191,10 @@ def result_json(result: Result) -> dict[str, object]:
         *(sentence for sample in result.samples for sentence in sample_sentences(sample)),
     ]
     return {"tables": tables, "notes": notes}
+
+
+def provenance(result: Result) -> list[str]:
+    """What someone needs in order to repeat the work."""
+    files = dict.fromkeys((sample.file, sample.checksum) for sample in result.samples if sample.checksum)
+    sums = [f'Checksum of "{file}": {checksum}' for file, checksum in files]
+    return [f"Computed by Survival Desk {__version__}.", *sums]

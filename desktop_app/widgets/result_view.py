@@ -1,0 +1,113 @@
+"""Any Result as one scrolling page, with a list to jump by and buttons to save and print."""
+
+from collections.abc import Callable
+from functools import partial
+
+from PySide6.QtCore import Qt, QTimer
+from PySide6.QtGui import QPalette
+from PySide6.QtWidgets import QComboBox, QFrame, QHBoxLayout, QScrollArea, QVBoxLayout, QWidget
+
+from desktop_app.widgets.export_bar import ExportBar
+from desktop_app.widgets.result_sections import FigureSection, Section, TableSection, opening_section
+from engine.results.display import provenance, shown_tables
+from engine.results.result import Result
+from engine.results.small_counts import as_shared
+
+_MOST_WIDTH_IN_LINES = 56
+
+
+class ResultView(QWidget):
+    """Sections are built one at a time between events, so that no Result is too long to show at once."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.result: Result | None = None
+        self.bar = ExportBar()
+        self.contents = QComboBox(accessibleName="Go to", maxVisibleItems=25, minimumContentsLength=8)
+        self.contents.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+        self.scroller = QScrollArea(widgetResizable=True, frameShape=QFrame.Shape.NoFrame, accessibleName="Result")
+        self.scroller.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOn)
+        self._sections: list[Section] = []
+        self._unbuilt: list[Callable[[], Section]] = []
+        self._wanted: int | None = None  # the section to go to, once it is built
+        self._builder = QTimer(self, singleShot=True)
+
+        self.bar.row.insertWidget(0, self.contents, 1)
+        self.setTabOrder(self.contents, self.bar.hide_small_counts)
+        column = QVBoxLayout(self)
+        column.setContentsMargins(0, 0, 0, 0)
+        column.setSpacing(0)
+        column.addWidget(self.bar)
+        column.addWidget(self.scroller, 1)
+        self._builder.timeout.connect(self._build_next)
+        self.contents.activated.connect(self._go_to)
+        self.scroller.verticalScrollBar().valueChanged.connect(self._scrolled)
+        self.bar.hide_small_counts.toggled.connect(self._hiding_changed)
+        self.clear()
+
+    def show_result(self, result: Result) -> None:
+        self.clear()
+        self.result = result
+        self.bar.offer([result])
+        shared = as_shared(result, self.bar.hide_small_counts.isChecked())
+        words = [("Notes", "heading"), *((note, "") for note in shared.notes)] if shared.notes else []
+        words += [("Methods", "heading"), (shared.methods, "")] if shared.methods else []
+        words.append(("\n".join(provenance(result)), "hint"))
+        sections: list[tuple[str, Callable[[], Section]]] = [
+            ("Summary", partial(opening_section, shared)),
+            *((f"Figure: {f.title}", partial(FigureSection, f, result, self.bar)) for f in shared.figures),
+            *((f"Table: {t.title}", partial(TableSection, t, result, self.bar)) for t in shown_tables(shared)),
+            ("Notes and methods", partial(Section, words)),
+        ]
+        self.contents.addItems([title for title, _ in sections])
+        self._unbuilt = [build for _, build in sections]
+        self._build_next()
+
+    def clear(self) -> None:
+        self.result, self._wanted = None, None
+        self._sections, self._unbuilt = [], []
+        self._builder.stop()
+        self.contents.clear()
+        self.bar.offer(())
+        if (old := self.scroller.takeWidget()) is not None:
+            old.setParent(self)  # out of sight now, and deleted once its own events are over
+            old.deleteLater()
+        page, text = QWidget(autoFillBackground=True), QWidget()
+        page.setBackgroundRole(QPalette.ColorRole.Base)
+        line = self.fontMetrics().height()
+        text.setMaximumWidth(_MOST_WIDTH_IN_LINES * line)
+        self._column = QVBoxLayout(text)
+        self._column.setContentsMargins(line, line * 2 // 3, line, line)
+        self._column.setSpacing(line * 4 // 3)
+        self._column.addStretch(1)
+        row = QHBoxLayout(page)
+        row.setContentsMargins(0, 0, 0, 0)
+        row.addWidget(text)
+        self.scroller.setWidget(page)
+
+    def _build_next(self) -> None:
+        if self._unbuilt:
+            section = self._unbuilt.pop(0)()
+            self._column.insertWidget(len(self._sections), section)
+            self._sections.append(section)
+            self._builder.start()
+        elif self._wanted is not None:
+            self._go_to(self._wanted)
+
+    def _go_to(self, place: int) -> None:
+        self._wanted = place if self._builder.isActive() else None
+        if place < len(self._sections):
+            top = self._sections[place].y() - self._column.contentsMargins().top()
+            self.scroller.verticalScrollBar().setValue(top)
+            self.contents.setCurrentIndex(place)
+
+    def _scrolled(self, top: int) -> None:
+        reading = top + self.scroller.viewport().height() // 8
+        self.contents.setCurrentIndex(max(sum(0 < section.y() <= reading for section in self._sections) - 1, 0))
+
+    def _hiding_changed(self) -> None:
+        """The screen follows too, so that what is copied from it hides the same counts."""
+        if self.result is not None:
+            reading = self.contents.currentText()
+            self.show_result(self.result)
+            self._wanted = max(self.contents.findText(reading), 0)
