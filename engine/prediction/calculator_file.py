@@ -9,6 +9,7 @@ import msgspec
 from engine.errors import Refusal
 from engine.files import read_bytes, save_bytes
 from engine.prediction.calculator import Calculator
+from engine.prediction.calculator_flaws import calculator_flaw
 from engine.prediction.families import from_plain, to_plain
 
 FORMAT = 1
@@ -22,6 +23,8 @@ class _Envelope(msgspec.Struct):
 
 
 def save_calculator(calculator: Calculator, path: Path) -> None:
+    if flaw := calculator_flaw(calculator):
+        raise Refusal(f"The calculator cannot be saved: {flaw}.")
     content = msgspec.json.decode(msgspec.json.encode(calculator, enc_hook=to_plain))
     envelope = msgspec.json.encode(_Envelope(FORMAT, _checksum(content), content))
     save_bytes(path, msgspec.json.format(envelope, indent=1) + b"\n", make_folder=True)
@@ -35,9 +38,12 @@ def read_calculator(path: Path) -> Calculator:
             raise Refusal(f'"{path.name}" was made by a newer Survival Desk.', "Update the program to open it.")
         if envelope.checksum != _checksum(envelope.calculator):
             raise Refusal(f'"{path.name}" was altered after it was published: its checksum does not match.', ask)
-        return msgspec.convert(envelope.calculator, Calculator, dec_hook=from_plain)
+        calculator = msgspec.convert(envelope.calculator, Calculator, dec_hook=from_plain)
     except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
         raise Refusal(f'"{path.name}" is damaged, or is not a calculator file ({error}).', ask) from error
+    if flaw := calculator_flaw(calculator):
+        raise Refusal(f'"{path.name}" cannot be used: {flaw}.', ask)
+    return calculator
 
 
 def _checksum(content: object) -> str:

@@ -50,10 +50,14 @@ def exact_age(age: FloatArray) -> FloatArray:
     return np.where(age == np.floor(age), age + 0.5, age)
 
 
+def needs_population(calculator: Calculator) -> bool:
+    return isinstance(calculator.model, GeneralPopulationModel) and calculator.model.table is None
+
+
 def with_population(calculator: Calculator, table: LifeTable | None) -> Calculator:
     """The general-population calculator with a table to answer from; any other as it is."""
     model = calculator.model
-    if table is None or not isinstance(model, GeneralPopulationModel) or model.table is not None:
+    if table is None or not isinstance(model, GeneralPopulationModel) or not needs_population(calculator):
         return calculator
     origin = msgspec.structs.replace(
         calculator.origin, source=table.credit or table.title, population=population_text(table)

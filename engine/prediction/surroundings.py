@@ -1,6 +1,6 @@
 """The settings that a patient's outlook is shown with. What the site sets wins over what the user chose."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from engine.errors import Refusal
@@ -19,6 +19,12 @@ class Surroundings:
     problems: tuple[str, ...] = ()  # settings that could not be used
 
 
+def letterhead() -> Surroundings:
+    """The part that needs no file but the settings themselves."""
+    site, own = load_site(), load_preferences()
+    return Surroundings(hospital=site.hospital or own.hospital or "", paper=site.paper or own.paper)
+
+
 def load_surroundings(life_table: str | None = None) -> Surroundings:
     """It may read from a network share, so the window calls it in a job."""
     site, own = load_site(), load_preferences()
@@ -35,4 +41,4 @@ def load_surroundings(life_table: str | None = None) -> Surroundings:
             logo = read_bytes(path)
         except Refusal as refusal:
             problems.append(f"The logo in the settings cannot be used. {refusal.cause}")
-    return Surroundings(population, site.hospital or own.hospital or "", logo, site.paper or own.paper, tuple(problems))
+    return replace(letterhead(), population=population, logo=logo, problems=tuple(problems))

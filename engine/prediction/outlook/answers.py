@@ -26,8 +26,10 @@ def accepted(calculator: Calculator, rows: Sequence[Answers], survived: float, w
     checked = check_answers(calculator, rows, survived)
     if checked.problems:
         missing = [problem.input for problem in checked.problems if problem.fault is Fault.MISSING]
-        remedy = f"Give {listed(_how_to_give(item) for item in missing)}." if missing else ""
-        raise Refusal(whose + " ".join(dict.fromkeys(problem.reason for problem in checked.problems)), remedy)
+        reasons = [f"{p.reason[:-1]} ({p.input.name})." for p in checked.problems if p.fault is not Fault.MISSING]
+        reasons += [f"A value is missing for {listed(map(_how_to_give, missing))}."] if missing else []
+        partly = any(item.block for item in missing)
+        raise Refusal(whose + " ".join(reasons), "Give all the inputs of an optional group, or none." if partly else "")
     return checked
 
 

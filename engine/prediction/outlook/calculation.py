@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from engine.arrays import BoolArray, FloatArray
+from engine.arrays import BoolArray, FloatArray, IntArray
 from engine.columns import Patients, take
 from engine.errors import Refusal
 from engine.numerics.inference import log_log_limits
@@ -17,7 +17,8 @@ from engine.prediction.life_table import LifeTable
 from engine.prediction.model import Meaning, Model
 from engine.prediction.optional_blocks import Detail, OptionalBlocksModel
 from engine.prediction.outlook import answers, clock
-from engine.prediction.outlook.context import TOO_HOPEFUL, population_context
+from engine.prediction.outlook.context import population_context
+from engine.prediction.outlook.frequencies import hundred_people
 from engine.prediction.outlook.snapshot import Consultation, OtherEstimate, Outlook, Risks
 from engine.prediction.predict_breast import PredictBreastModel
 from engine.prediction.restricted_mean import restricted_mean
@@ -53,14 +54,13 @@ def calculate(calculator: Calculator, consultation: Consultation, population: Li
         at = max(times) if consultation.times else clock.headline_time(calculator, survived, times)
     places = np.searchsorted(grid, times)
 
-    risks = [Risks(label, np.clip(each, 0, 1)) for label, each in zip(labels, every, strict=True)]
+    risks = [_rounded(label, np.clip(each, 0, 1), places) for label, each in zip(labels, every, strict=True)]
     chosen = 1 if consultation.second_choice is None else 2
     context = population_context(calculator, take(checked.patients, slice(1)), consultation, population, grid)
     compared = grid > survived
     if model.jump_times() is not None:  # a step curve is level until its first step, which says nothing of the model
         compared = np.isin(grid, times) & (grid >= min(survived + 0.5, max(times)))
-    if any(context.exceeded_by(choice.total, compared) for choice in risks[:chosen]):
-        cautions.append(TOO_HOPEFUL)
+    cautions += context.cautions(every[:chosen].sum(axis=2).min(axis=0), compared)
     cautions += [text for text, which in answers.unusual_values(calculator, checked) if which[:chosen].any()]
     without = None
     if isinstance(model, PredictBreastModel):
@@ -130,6 +130,11 @@ def _grid(model: Model, survived: float, times: list[float]) -> tuple[FloatArray
     if steps and jumps is not None:
         points = jumps
     return np.unique(np.maximum(np.concatenate([[survived], points, times]), survived)), steps
+
+
+def _rounded(label: str, risks: FloatArray, places: IntArray) -> Risks:
+    rising = np.unique(places)
+    return Risks(label, risks, dict(zip(rising.tolist(), hundred_people(risks[rising]), strict=True)))
 
 
 def _limits(risks: Risks, errors: FloatArray | None) -> tuple[FloatArray, FloatArray] | None:

@@ -8,7 +8,8 @@ from engine import DAYS_PER_YEAR
 from engine.errors import Refusal
 from engine.numerics.risk_sets import slack
 from engine.prediction.calculator import Calculator
-from engine.prediction.model import Model
+from engine.prediction.model import Meaning, Model
+from engine.prediction.predict_breast import PredictBreastModel
 from engine.prediction.wording import Wording
 from engine.results.phrases import counted, years
 
@@ -17,6 +18,14 @@ MOST_TIMES = 15
 
 def starts_today(wording: Wording) -> bool:
     return wording.start == "today"
+
+
+def asks_survived(calculator: Calculator) -> bool:
+    return calculator.model.meaning is not Meaning.ONE_AMONG_OTHERS and not starts_today(calculator.wording)
+
+
+def counts_whole_years(calculator: Calculator) -> bool:
+    return isinstance(calculator.model, PredictBreastModel)
 
 
 def checked_survived(calculator: Calculator, survived: float) -> float:

@@ -16,19 +16,18 @@ from engine.prediction.life_table import LifeTable
 from engine.prediction.model import Meaning
 from engine.prediction.outlook.snapshot import Consultation
 
-TOO_HOPEFUL = (
-    "This model gives better survival than that of people of the same age and sex in the general population. "
-    "It is probably too hopeful for this patient."
-)
-
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Context:
     survival: FloatArray | None = None
     notes: tuple[str, ...] = ()
 
-    def exceeded_by(self, risk: FloatArray, compared: BoolArray) -> bool:
-        return self.survival is not None and bool((1 - risk > self.survival + 1e-9)[compared].any())
+    def cautions(self, risk: FloatArray, compared: BoolArray) -> list[str]:
+        if self.survival is None or not (better := (lead := (1 - risk - self.survival)[compared]) > 1e-9).any():
+            return []
+        slight = " (by under 1 in 100)" if lead.max() < 0.01 else ""
+        who = "This" if better.all() else "For part of the time, this"
+        return [f"{who} model gives better survival than the general population's{slight}, so it may be too hopeful."]
 
 
 def has_context(calculator: Calculator) -> bool:
@@ -63,5 +62,7 @@ def population_context(
         survival = table.expected_survival(sex, float(age[0]), start, times)
     except Refusal as refusal:
         return Context(notes=(f"There is no comparison with the general population: {refusal.cause}",))
-    who = f"General population: the survival of people of the same age and sex ({population_text(table)})."
-    return Context(survival / survival[0], (who, *table.series_for(sex).cautions(start.year, today.year)))
+    doubts = table.series_for(sex).cautions(start.year, today.year)
+    source = table.title if doubts else population_text(table)
+    who = f"General population: the survival of people of the same age and sex, from the life table {source}."
+    return Context(survival / survival[0], (who, *doubts))

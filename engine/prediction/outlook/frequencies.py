@@ -1,20 +1,45 @@
 """Risks as whole numbers out of 100, rounded once so that sentence, icons and table agree."""
 
+from collections.abc import Iterator
+from itertools import combinations
+from operator import lt
+
 import numpy as np
 
 from engine.arrays import FloatArray
+
+_FALL = 1e6  # what a falling count costs, against squared errors of under one
 
 
 def of_hundred(share: float) -> int:
     return int(np.floor(100 * share + 0.5))
 
 
-def hundred_people(risks: FloatArray) -> tuple[int, ...]:
-    """Those with no event, then those with each outcome. The total is rounded first; the largest remainders share it."""
-    total = of_hundred(risks.sum())
-    counts, remainders = np.divmod(100 * risks, 1)
-    counts[np.argsort(-remainders, kind="stable")[: total - int(counts.sum())]] += 1
-    return (100 - total, *map(int, counts))
+def hundred_people(risks: FloatArray) -> list[tuple[int, ...]]:
+    """For each rising time (rows): those with no event, then those with each outcome.
+
+    The total is rounded first. Each outcome is then rounded up or down, as closely as is possible without any count
+    falling from one time to the next, which rounding each time by itself would allow.
+    """
+    paths: list[tuple[float, list[tuple[int, ...]]]] = [(0.0, [(0,) * risks.shape[1]])]
+    for row in risks:
+        extended = []
+        for counts in _roundings(row):
+            error = sum((count - 100 * risk) ** 2 for count, risk in zip(counts, row.tolist(), strict=True))
+            cost, path = min((cost + _FALL * any(map(lt, counts, path[-1])), path) for cost, path in paths)
+            extended.append((cost + error, [*path, counts]))
+        paths = extended
+    return [(100 - sum(counts), *counts) for counts in min(paths)[1][1:]]
+
+
+def _roundings(risks: FloatArray) -> Iterator[tuple[int, ...]]:
+    """Ways to reach the rounded total, in which outcomes near the largest remainders are rounded up."""
+    floors, remainders = np.divmod(100 * risks, 1)
+    spare = of_hundred(risks.sum()) - int(floors.sum())
+    order = [place for place in np.argsort(-remainders).tolist() if remainders[place] > 0]
+    certain = order[: max(spare - 2, 0)]
+    for chosen in combinations(order[len(certain) : spare + 2], spare - len(certain)):
+        yield tuple(int(floor) + (place in (*certain, *chosen)) for place, floor in enumerate(floors))
 
 
 def count_words(count: int, about: str = "about ") -> str:

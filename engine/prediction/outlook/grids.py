@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from engine.prediction.model import Meaning
 from engine.prediction.outlook import clock, sentences
@@ -17,12 +17,26 @@ _DISAGREEMENT = 0.02
 
 @dataclass(frozen=True, slots=True)
 class Grid:
-    """Each row starts with its name. The first row heads the columns, and the second matters most."""
+    """Each row starts with its name. The first row heads the columns."""
 
     title: str
     rows: tuple[tuple[str, ...], ...]
     marked: int | None = None  # the column that the headline speaks of
     note: str = ""
+    foremost: int | None = 1  # the row that matters most
+
+    def in_parts(self) -> list["Grid"]:
+        """With no more columns in each than a page can hold."""
+        parts = []
+        for first in range(1, len(self.rows[0]), clock.MOST_TIMES):
+            rows = tuple((row[0], *row[first : first + clock.MOST_TIMES]) for row in self.rows)
+            marked = (self.marked or 0) - first + 1
+            parts.append(replace(self, rows=rows, marked=marked if 0 < marked < len(rows[0]) else None))
+        return parts
+
+    def tabbed(self) -> str:
+        """For pasting into a spreadsheet or a letter."""
+        return "\n".join(filter(None, [self.title, *map("\t".join, self.rows), self.note]))
 
     def as_table(self) -> Table:
         fields = (Field(str(at), text, Style.COUNT if at else Style.TEXT) for at, text in enumerate(self.rows[0]))
@@ -34,14 +48,14 @@ def by_year(outlook: Outlook) -> Grid:
     calculator, places = outlook.calculator, outlook.places
     names, complete = sentences.group_names(calculator), outlook.meaning is Meaning.COMPLETE
     rows = [(capitalised(clock.after(0, calculator.wording, "years")), *map(_time, outlook.times))]
-    groups = zip(names, zip(*map(outlook.risks.people, places), strict=True), strict=True)
+    groups = zip(names, zip(*(outlook.risks.people[place] for place in places), strict=True), strict=True)
     rows += [_counts(name, counts) for name, counts in groups][0 if complete else 1 :]
     if outlook.limits is not None:
         intervals = (sentences.shown_interval(outlook, place) for place in places)
         cells = ("–".join(dict.fromkeys(map(count_cell, limits or ()))) for limits in intervals)
         rows.insert(2 if complete else len(rows), ("95% interval", *cells))
     if outlook.second is not None:
-        rows.append(_counts(f"{names[0]} with choice B", (outlook.second.people(place)[0] for place in places)))
+        rows.append(_counts(f"{names[0]} with choice B", (outlook.second.people[place][0] for place in places)))
     if outlook.population is not None:
         rows.append(_counts("General population", (100 - of_hundred(1 - outlook.population[p]) for p in places)))
     title = f"Out of 100 people like this{_qualified(outlook)}"
@@ -50,18 +64,18 @@ def by_year(outlook: Outlook) -> Grid:
 
 def as_time_passes(outlook: Outlook) -> Grid | None:
     """How the outlook at the headline's time changes with each year already survived."""
-    if len(outlook.milestones) < 2:
+    if len(outlook.milestones) < 2 or clock.starts_today(outlook.calculator.wording):
         return None
     wording, (starts, risks) = outlook.calculator.wording, zip(*outlook.milestones, strict=True)
     when = clock.after(outlook.at, wording)
-    heads = ("Now" if start == outlook.survived else _time(start) for start in starts)
+    heads = (f"{_time(start)} (now)" if start == outlook.survived else _time(start) for start in starts)
     if outlook.meaning is Meaning.COMPLETE:
         row = _counts(f"{capitalised(wording.event_free)} {when}", (100 - of_hundred(risk) for risk in risks))
     else:
         row = _counts(f"{sentences.group_names(outlook.calculator)[1]} by {when}", map(of_hundred, risks))
     marked = starts.index(outlook.survived) + 1 if outlook.survived in starts else None
     title = f"As time passes, out of 100 who have come that far{_qualified(outlook)}"
-    return Grid(title, ((f"Years already passed since {wording.start}", *heads), row), marked)
+    return Grid(title, ((f"Years since {wording.start} so far", *heads), row), marked)
 
 
 def treatment_benefits(outlook: Outlook) -> Grid | None:
@@ -77,7 +91,8 @@ def treatment_benefits(outlook: Outlook) -> Grid | None:
     ]
     title = f"What each treatment adds, out of 100, {clock.after(outlook.at, wording)}{_qualified(outlook)}"
     harm = '"Fewer" means that the treatment is expected to cause more deaths than it prevents.'
-    return Grid(title, tuple(rows), 1, harm if any(change.endswith("fewer") for change in changes) else "")
+    note = harm if any(change.endswith("fewer") for change in changes) else ""
+    return Grid(title, tuple(rows), note=note, foremost=None)
 
 
 def for_the_clinician(outlook: Outlook) -> Grid:
@@ -118,11 +133,11 @@ def other_models(outlook: Outlook) -> Grid | None:
     ]
     title = f"Separately fitted models, {clock.after(outlook.at, outlook.calculator.wording)}"
     net = f"Net survival is survival {sentences.IF_NO_OTHER_CAUSE}."
-    return Grid(title, tuple(rows), note=" ".join([net, *_contradictions(outlook.others)]))
+    return Grid(title, tuple(rows), note=" ".join([net, *_contradictions(outlook.others)]), foremost=None)
 
 
 def patient_grids(outlook: Outlook) -> list[Grid]:
-    return [grid for grid in (by_year(outlook), treatment_benefits(outlook), as_time_passes(outlook)) if grid]
+    return [grid for grid in (treatment_benefits(outlook), by_year(outlook), as_time_passes(outlook)) if grid]
 
 
 def clinician_grids(outlook: Outlook) -> list[Grid]:

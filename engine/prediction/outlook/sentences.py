@@ -17,7 +17,7 @@ CHOICE_NAMES = ("Choice A", "Choice B")
 
 def headline(outlook: Outlook) -> str:
     """Both framings, both clocks, and one denominator."""
-    wording, (free, *outcomes) = outlook.calculator.wording, outlook.risks.people(outlook.place)
+    wording, (free, *outcomes) = outlook.calculator.wording, outlook.risks.people[outlook.place]
     who, when = _who(outlook), _when(outlook)
     if outlook.meaning is Meaning.COMPLETE:
         verb = "is" if free <= 1 else "are"
@@ -92,7 +92,9 @@ def entered(outlook: Outlook) -> list[tuple[str, str]]:
     wording, start = outlook.calculator.wording, outlook.consultation.start_date
     lines = list(outlook.inputs)
     if outlook.survived or not clock.starts_today(wording):
-        lines.append((f"Time since {wording.start}", clock.elapsed(outlook.survived) if outlook.survived else "None"))
+        lines.append(
+            (f"Time since {wording.start}", clock.elapsed(outlook.survived) if outlook.survived else "0 years")
+        )
     if start is not None:
         lines.append((f"Date of {wording.start}", date_text(start)))
     if outlook.second is not None:

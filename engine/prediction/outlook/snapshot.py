@@ -9,7 +9,6 @@ import numpy as np
 from engine.arrays import FloatArray
 from engine.prediction.calculator import Calculator
 from engine.prediction.model import Meaning
-from engine.prediction.outlook.frequencies import hundred_people
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -29,14 +28,12 @@ class Risks:
 
     label: str
     by_outcome: FloatArray  # times x outcomes
+    people: Mapping[int, tuple[int, ...]]  # at the table's places: of 100, those with no event, then each outcome
 
     @property
     def total(self) -> FloatArray:
         total: FloatArray = self.by_outcome.sum(axis=1)
         return total
-
-    def people(self, place: int) -> tuple[int, ...]:
-        return hundred_people(self.by_outcome[place])
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,0 +1,1 @@
+"""The Calculator tab."""

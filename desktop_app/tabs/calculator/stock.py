@@ -1,0 +1,92 @@
+"""The calculators, life tables and letterhead at hand. Whatever may lie on a network share is fetched in a job."""
+
+import contextlib
+from dataclasses import replace
+from functools import partial
+
+from PySide6.QtCore import QObject, Signal
+from PySide6.QtGui import QImage
+from PySide6.QtWidgets import QWidget
+
+from desktop_app.widgets.job import JobRunner
+from desktop_app.widgets.messages import explain
+from engine.errors import Refusal
+from engine.prediction import library
+from engine.prediction.general_population import population_choices
+from engine.prediction.library import Entry, Shelf
+from engine.prediction.surroundings import Surroundings, letterhead, load_surroundings
+from engine.progress import Progress
+from engine.settings import load_preferences, load_site, remember
+
+
+class Stock(QObject):
+    entries_changed = Signal(object)
+    surroundings_changed = Signal()
+
+    def __init__(self, parent: QWidget) -> None:
+        super().__init__(parent)
+        self._shelves: dict[Shelf, list[Entry]] = {shelf: [] for shelf in Shelf}
+        self._shelves[Shelf.BUILT_IN] = library.built_in_entries()
+        self.surroundings = Surroundings()
+        self.populations: dict[str, str] = {}
+        self.population_name: str | None = None
+        self.population_is_fixed = False
+        self._chosen_here = False
+        with contextlib.suppress(Refusal):  # reported when the rest is fetched
+            self.surroundings = letterhead()
+        # One each, so that a share that does not answer holds up nothing else.
+        self._runners = {Shelf.USER: JobRunner(parent), Shelf.SITE: JobRunner(parent)}
+        self._settings_runner = JobRunner(parent)
+
+    @property
+    def entries(self) -> list[Entry]:
+        """A file that was opened and also lies on a shelf is listed once."""
+        by_path: dict[object, Entry] = {}
+        for entry in (entry for entries in self._shelves.values() for entry in entries):
+            by_path.setdefault(entry.path, entry)
+        return list(by_path.values())
+
+    def refresh(self) -> None:
+        for shelf, read in ((Shelf.USER, library.user_entries), (Shelf.SITE, library.site_entries)):
+            if not self._runners[shelf].busy:
+                self._runners[shelf].start(read, partial(self._shelve, shelf))
+        if not self._settings_runner.busy:
+            self.reload_settings()
+
+    def add_opened(self, entry: Entry) -> None:
+        """It replaces any older reading of the same file."""
+        for entries in self._shelves.values():
+            entries[:] = [replace(entry, shelf=old.shelf) if old.path == entry.path else old for old in entries]
+        self._shelve(Shelf.FILE, [*self._shelves[Shelf.FILE], entry])
+
+    def choose_population(self, name: str | None) -> None:
+        remember(life_table=name)
+        self.population_name, self._chosen_here = name, True
+        self.surroundings = replace(self.surroundings, population=None)
+        self.surroundings_changed.emit()
+        self.reload_settings()
+
+    def reload_settings(self) -> None:
+        self._settings_runner.start(self._read_settings, self._settings_read, self._settings_failed)
+
+    def _read_settings(self, _progress: Progress) -> tuple[Surroundings, dict[str, str], str | None, bool]:
+        fixed = load_site().life_table
+        name = fixed or (self.population_name if self._chosen_here else load_preferences().life_table)
+        # Where preferences cannot be saved, a choice made here still holds until the program closes.
+        surroundings = load_surroundings(name if self._chosen_here and not fixed else None)
+        if surroundings.logo and QImage.fromData(surroundings.logo).isNull():
+            problems = (*surroundings.problems, "The logo in the settings is not a picture that can be read.")
+            surroundings = replace(surroundings, problems=problems)
+        return surroundings, population_choices(), name, bool(fixed)
+
+    def _settings_read(self, found: tuple[Surroundings, dict[str, str], str | None, bool]) -> None:
+        self.surroundings, self.populations, self.population_name, self.population_is_fixed = found
+        self.surroundings_changed.emit()
+
+    def _settings_failed(self, error: Exception) -> None:
+        self.surroundings = replace(self.surroundings, population=None, problems=(" ".join(explain(error)),))
+        self.surroundings_changed.emit()
+
+    def _shelve(self, shelf: Shelf, entries: list[Entry]) -> None:
+        self._shelves[shelf] = entries
+        self.entries_changed.emit(self.entries)
