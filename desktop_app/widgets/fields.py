@@ -1,7 +1,6 @@
 """The controls of a form. Each holds one value as the study file writes it; None leaves the key out."""
 
 import datetime as dt
-import math
 import re
 from collections.abc import Iterable
 from typing import Any
@@ -13,6 +12,7 @@ from PySide6.QtWidgets import QCheckBox, QComboBox, QLineEdit, QListWidget, QLis
 from engine.cohort.cohort import Cohort
 from engine.columns import number_text
 from engine.errors import Refusal
+from engine.prediction.typed_values import typed_date, typed_number
 
 
 class FormField(QWidget):
@@ -169,7 +169,10 @@ class Text(FormField):
 
     def value(self) -> Any:
         text = self.edit.text().strip()
-        return self.parse(text) if text else None
+        try:
+            return self.parse(text) if text else None
+        except Refusal as refusal:
+            raise Refusal(f"{self.accessibleName()}: {refusal.cause}", refusal.remedy) from refusal
 
     def set_value(self, value: Any) -> None:
         self.edit.setText("" if value is None else self.write(value))
@@ -187,9 +190,9 @@ class Number(Text):
         self._whole = whole
 
     def parse(self, text: str) -> Any:
-        number = typed_number(text, self.accessibleName())
+        number = typed_number(text)
         if self._whole and not number.is_integer():
-            raise Refusal(f"{self.accessibleName()} must be a whole number.")
+            raise Refusal(f'"{text}" is not a whole number.')
         return int(number) if self._whole else number
 
 
@@ -198,7 +201,7 @@ class NumberList(Number):
         if re.fullmatch(r"[1-9]\d*,\d+", text):
             first, second = text.split(",")
             raise Refusal(
-                f'{self.accessibleName()}: "{text}" could be one number or two.',
+                f'"{text}" could be one number or two.',
                 f'Write "{first}.{second}" or "{first}, {second}".',
             )
         separators = r"[;\s]+|,(?=\s|$)" if re.search(r"[;\s]", text) or re.fullmatch(r"0,\d+", text) else ","
@@ -213,23 +216,4 @@ class Date(Text):
         super().__init__(placeholder)
 
     def parse(self, text: str) -> dt.date:
-        return typed_date(text, self.accessibleName())
-
-
-def typed_number(text: str, name: str) -> float:
-    if re.fullmatch(r"-?[1-9]\d{0,2},\d{3}", text):
-        raise Refusal(f'{name}: "{text}" could be read in two ways.', "Leave out the comma, or use a decimal point.")
-    try:
-        number = float(text.replace(",", "."))
-    except ValueError:
-        number = math.nan
-    if not math.isfinite(number):
-        raise Refusal(f'{name}: "{text}" is not a number.')
-    return number
-
-
-def typed_date(text: str, name: str) -> dt.date:
-    try:
-        return dt.datetime.strptime(re.sub(r"[./ ]", "-", text), "%Y-%m-%d").date()
-    except ValueError:
-        raise Refusal(f'{name}: "{text}" is not a date.', "Write the year first, as in 2021-12-31.") from None
+        return typed_date(text)

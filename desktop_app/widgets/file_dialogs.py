@@ -26,3 +26,8 @@ def ask_to_save(parent: QWidget, title: str, suggested: str | Path, filters: str
     path = Path(dialog.selectedFiles()[0]) if dialog.exec() else None
     dialog.deleteLater()
     return path
+
+
+def ask_for_folder(parent: QWidget, title: str) -> Path | None:
+    name = QFileDialog.getExistingDirectory(parent, title)
+    return Path(name) if name else None

@@ -146,7 +146,7 @@ def _lies_within(small: _Candidate, large: _Candidate) -> bool:
 
     options = [msgspec.structs.asdict(one.request) for one in (small, large)]
     own = options[0].keys() - set(Request.__struct_fields__)
-    selected = any(getattr(one.request, "selection", None) for one in (small, large))
+    selected = any(getattr(one.request, "candidates", None) for one in (small, large))
     return (
         small.parameters < large.parameters
         and not selected

@@ -16,3 +16,5 @@ KINDS = {
     "population": "engine.analyses.population:PopulationRequest",
     "trends": "engine.analyses.trends:TrendsRequest",
 }
+# Those that give a model, which later analyses can name.
+MODEL_KINDS = ("cox", "fine_gray", "royston_parmar", "mixture", "template", "recalibrate")

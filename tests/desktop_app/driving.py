@@ -111,6 +111,7 @@ def answer_file_dialogs(monkeypatch, *paths):
     names = [str(path) for path in paths]
     monkeypatch.setattr(QFileDialog, "getOpenFileName", lambda *_: (names[0], ""))
     monkeypatch.setattr(QFileDialog, "getOpenFileNames", lambda *_: (names, ""))
+    monkeypatch.setattr(QFileDialog, "getExistingDirectory", lambda *_: names[0])
     monkeypatch.setattr(QFileDialog, "exec", lambda _: 1)
     monkeypatch.setattr(QFileDialog, "selectedFiles", lambda _: names)
 

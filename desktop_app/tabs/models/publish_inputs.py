@@ -1,0 +1,87 @@
+"""The part of publishing that words each input for clinicians."""
+
+from html import escape
+
+from msgspec.structs import replace
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QGridLayout, QLineEdit, QPushButton, QWidget
+
+from desktop_app.widgets.fields import Choice
+from desktop_app.widgets.messages import literal, plain_label
+from engine.errors import Refusal
+from engine.prediction.calculator import Calculator
+from engine.prediction.inputs import ChoiceInput, Input, NumberInput
+from engine.results.phrases import counted, years
+
+MONTHS_OFFERED = (1, 2, 3, 4, 6, 9, 12, 18, 24, 36, 60)
+CHOICES_PER_LINE = 3
+
+
+def line_edit(name: str, text: str, placeholder: str = "") -> QLineEdit:
+    edit = QLineEdit(text, placeholderText=placeholder)
+    edit.setAccessibleName(name)
+    edit.setCursorPosition(0)
+    return edit
+
+
+class InputRow:
+    def __init__(self, item: Input, start: str, landmark: float) -> None:
+        self._item = item
+        self.label = line_edit(f"Label for {item.name}", item.label)
+        self._unit = line_edit(f"Unit for {item.name}", "", "No unit")
+        self._choices: list[QLineEdit] = []
+        self.values = QWidget()
+        grid = QGridLayout(self.values)
+        grid.setContentsMargins(0, 0, 0, 0)
+        if isinstance(item, NumberInput):
+            self._unit.setText(item.unit)
+            grid.addWidget(self._unit, 0, 0)
+            grid.addWidget(plain_label(f"Accepts {item.minimum:g} to {item.maximum:g}", "hint"), 0, 1)
+        else:
+            for place, choice in enumerate(item.choices):
+                self._choices.append(line_edit(f"Label for {item.name} {choice.value}", choice.label, choice.value))
+                self._choices[-1].setToolTip(f"<p style='white-space:pre'>In the data: {escape(choice.value)}</p>")
+                grid.addWidget(self._choices[-1], *divmod(place, CHOICES_PER_LINE))
+        times = {months / 12: f"Within {counted(months, 'month')}" for months in MONTHS_OFFERED}
+        times = {time: f"Within {years(time)}" for time in (landmark, item.known_at)} | times | {0.0: f"At {start}"}
+        self.known = Choice([(None, "Choose…"), *sorted(times.items())])
+        self.known.set_name(f"When {item.name} is known")
+        if item.role or item.known_at:
+            self.known.set_value(item.known_at)
+
+    def edited(self) -> Input:
+        item, label = self._item, self.label.text().strip()
+        if self.known.value() is None:
+            raise Refusal(f'Say when "{label or item.name}" becomes known.')
+        if isinstance(item, ChoiceInput):
+            choices = (
+                replace(old, label=new.text().strip()) for old, new in zip(item.choices, self._choices, strict=True)
+            )
+            return replace(item, label=label, known_at=self.known.value(), choices=tuple(choices))
+        return replace(item, label=label, known_at=self.known.value(), unit=self._unit.text().strip())
+
+
+class InputTable(QWidget):
+    def __init__(self, calculator: Calculator) -> None:
+        super().__init__()
+        start = calculator.wording.start
+        self._rows = [InputRow(item, start, calculator.model.span[0]) for item in calculator.inputs]
+        grid = QGridLayout(self)
+        grid.setContentsMargins(0, 0, 0, 0)
+        for column, (title, stretch) in enumerate({"Label": 2, "Unit, or the choices' labels": 4, "Known": 2}.items()):
+            grid.addWidget(plain_label(title, "heading"), 0, column)
+            grid.setColumnStretch(column, stretch)
+        for line, row in enumerate(self._rows, 1):
+            for column, widget in enumerate((row.label, row.values, row.known)):
+                grid.addWidget(widget, line, column, Qt.AlignmentFlag.AlignTop)
+        rest = QPushButton(literal(f"The rest are known at {start}"), autoDefault=False)
+        rest.clicked.connect(self._rest_known_at_start)
+        grid.addWidget(rest, len(self._rows) + 1, 1, 1, 2, Qt.AlignmentFlag.AlignRight)
+
+    def edited(self) -> tuple[Input, ...]:
+        return tuple(row.edited() for row in self._rows)
+
+    def _rest_known_at_start(self) -> None:
+        for row in self._rows:
+            if row.known.value() is None:
+                row.known.set_value(0.0)

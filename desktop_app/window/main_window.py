@@ -1,0 +1,181 @@
+"""The tabs and the menus. It opens on the calculator; the registry's half loads when it is first wanted."""
+
+from collections.abc import Callable
+from functools import partial
+from importlib import import_module
+from pathlib import Path
+from pkgutil import resolve_name
+from typing import TYPE_CHECKING, NamedTuple
+
+from PySide6.QtCore import QSize
+from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QKeySequence, QShortcut
+from PySide6.QtWidgets import QMainWindow, QMenu, QTabWidget, QVBoxLayout, QWidget
+
+from desktop_app.tabs.calculator.tab import CalculatorTab
+from desktop_app.widgets.file_dialogs import SPREADSHEET_SUFFIXES, ask_to_open
+from desktop_app.widgets.job import JobBar, JobRunner
+from desktop_app.widgets.messages import literal, show_failure
+from engine.errors import Refusal
+from engine.prediction.calculator_file import SUFFIX
+from engine.settings import Site, load_preferences, load_site
+
+if TYPE_CHECKING:
+    from desktop_app.window.study_commands import StudyCommands
+
+
+class Tab(NamedTuple):
+    title: str
+    manual_page: str
+    widget: str  # module:class
+
+
+TABS = (
+    Tab("Calculator", "calculator.md", "desktop_app.tabs.calculator.tab:CalculatorTab"),
+    Tab("Cohort", "cohort.md", "desktop_app.tabs.cohort.tab:CohortTab"),
+    Tab("Models", "models.md", "desktop_app.tabs.models.tab:ModelsTab"),
+    Tab("Validation", "validation.md", "desktop_app.tabs.validation.tab:ValidationTab"),
+    Tab("Life tables", "life-tables.md", "desktop_app.tabs.life_tables.tab:LifeTablesTab"),
+    Tab("Trends", "trends.md", "desktop_app.tabs.trends.tab:TrendsTab"),
+)
+CALCULATOR, COHORT = 0, 1
+EXAMPLES = {"breast_cancer": "Breast cancer: Rotterdam and GBSG", "simulated_registry": "A simulated gastric registry"}
+
+
+class MainWindow(QMainWindow):
+    def __init__(self) -> None:
+        super().__init__()
+        try:
+            site = load_site()
+        except Refusal as refusal:
+            show_failure(self, refusal)
+            site = Site(calculator_only=True)  # a site that meant to hide the other tabs must not have them shown
+        self._calculator_only = site.calculator_only
+        self.calculator = CalculatorTab()
+        self.study: StudyCommands | None = None
+        self.pages: dict[int, QWidget] = {CALCULATOR: self.calculator}
+        self._may_close = False
+        self.runner = JobRunner(self)
+        self._job_bar = JobBar(self.runner)
+        self._job_bar.setFixedWidth(18 * self.fontMetrics().height())
+        self.tabs = QTabWidget()
+        self.tabs.tabBar().setProperty("role", "main")
+        self.tabs.tabBar().setAccessibleName("Tabs")
+        self.tabs.setTabBarAutoHide(True)
+        self.tabs.setCornerWidget(self._job_bar)
+        self.tabs.addTab(self.calculator, TABS[CALCULATOR].title)
+        for tab in () if site.calculator_only else TABS[1:]:
+            self.tabs.addTab(QWidget(), tab.title)
+        for place in range(self.tabs.count()):
+            QShortcut(QKeySequence(f"Ctrl+{place + 1}"), self, partial(self.tabs.setCurrentIndex, place))
+        self.tabs.currentChanged.connect(self._tab_chosen)
+        self.setCentralWidget(self.tabs)
+        self.setWindowTitle("Survival Desk")
+        self.setAcceptDrops(True)
+        self._add_menus()
+        self.resize(self.screen().availableSize().boundedTo(QSize(1440, 900)))
+
+    def open_file(self, path: Path) -> None:
+        if self._calculator_only or path.suffix.lower() in (SUFFIX, ".json"):
+            self.tabs.setCurrentIndex(CALCULATOR)
+            self.calculator.open_file(path)
+        elif path.suffix.lower() == ".toml":
+            self.with_study(lambda study: study.open(path))
+        else:
+            self.with_study(lambda study: study.session.import_wanted.emit(None, path))
+
+    def with_study(self, then: Callable[["StudyCommands"], object]) -> None:
+        """Load the registry's half and the current tab, if that has not been done, and go on."""
+        wanted = [place for place in dict.fromkeys((COHORT, self.tabs.currentIndex())) if place not in self.pages]
+        modules = ["desktop_app.window.study_commands", *(TABS[place].widget.split(":")[0] for place in wanted)]
+
+        def loaded(_: object = None) -> None:
+            if self.study is None:
+                self.study = import_module(modules[0]).StudyCommands(self, self.tabs, self.runner, self.open_file)
+            for place in wanted:
+                self._fill(place, self.study)
+            then(self.study)
+
+        if wanted:
+            # A runner of its own, so that one wish does not cancel another that is still loading.
+            JobRunner(self).start(lambda _progress: [import_module(module) for module in modules], loaded)
+        else:
+            loaded()
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        if self.study is not None and self.study.session.unsaved and not self._may_close:
+            event.ignore()
+            self.study.once_saved(self._close_now)
+
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        if any(url.isLocalFile() for url in event.mimeData().urls()):
+            event.acceptProposedAction()
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        self.open_file(Path(next(url for url in event.mimeData().urls() if url.isLocalFile()).toLocalFile()))
+
+    def _close_now(self) -> None:
+        self._may_close = True
+        self.close()
+
+    def _tab_chosen(self, place: int) -> None:
+        if place not in self.pages:
+            self.with_study(lambda _: None)
+
+    def _fill(self, place: int, study: "StudyCommands") -> None:
+        if place not in self.pages:
+            self.pages[place] = resolve_name(TABS[place].widget)(study.session)
+            column = QVBoxLayout(self.tabs.widget(place))
+            column.setContentsMargins(0, 0, 0, 0)
+            column.addWidget(self.pages[place])
+
+    def _add_menus(self) -> None:
+        file = self.menuBar().addMenu("&File")
+        file.addAction("&Open…", QKeySequence.StandardKey.Open, self._ask_to_open)
+        if not self._calculator_only:
+            self._add_study_actions(file)
+        file.addSeparator()
+        file.addAction("E&xit", QKeySequence("Ctrl+Q"), self.close)
+        menu = self.menuBar().addMenu("&Help")
+        menu.addAction(
+            "&Help for this tab", QKeySequence("F1"), lambda: self._help(TABS[self.tabs.currentIndex()].manual_page)
+        )
+        menu.addAction("&Manual", lambda: self._help("index.md"))
+        menu.addAction("&Self-check…", lambda: self._show("self_check_dialog:SelfCheckDialog"))
+        menu.addAction("&About Survival Desk", lambda: self._show("about:AboutDialog"))
+
+    def _add_study_actions(self, file: QMenu) -> None:
+        def add(menu: QMenu, text: str, command: Callable[["StudyCommands"], object], keys: str = "") -> None:
+            menu.addAction(text, QKeySequence(keys), lambda: self.with_study(command))
+
+        self._recent = file.addMenu("Open a &recent study")
+        file.aboutToShow.connect(self._list_recent)
+        examples = file.addMenu("Open an &example")
+        for stem, title in EXAMPLES.items():
+            examples.addAction(title, partial(self._open_example, stem))
+        file.addSeparator()
+        add(file, "&New study", lambda study: study.new())
+        add(file, "&Save study", lambda study: study.save(), "Ctrl+S")
+        add(file, "Save study &as…", lambda study: study.save_as())
+        add(file, "Rerun the study on a new ex&port…", lambda study: study.rerun())
+        add(file, "Export the &whole study…", lambda study: study.export())
+
+    def _list_recent(self) -> None:
+        self._recent.clear()
+        for name in load_preferences().recent_studies:
+            self._recent.addAction(literal(name), partial(self.open_file, Path(name)))
+        self._recent.setEnabled(not self._recent.isEmpty())
+
+    def _open_example(self, stem: str) -> None:
+        self.with_study(lambda study: study.open_example(stem))
+
+    def _ask_to_open(self) -> None:
+        suffixes = (SUFFIX,) if self._calculator_only else (".toml", SUFFIX, *SPREADSHEET_SUFFIXES)
+        kinds = "Calculators" if self._calculator_only else "Studies, spreadsheets and calculators"
+        if path := ask_to_open(self, "Open", f"{kinds} ({' '.join('*' + s for s in suffixes)});;All files (*)"):
+            self.open_file(path)
+
+    def _help(self, page: str) -> None:
+        self._show("manual:Manual", page)
+
+    def _show(self, dialog: str, *arguments: object) -> None:
+        resolve_name(f"desktop_app.window.{dialog}")(self, *arguments).show()
