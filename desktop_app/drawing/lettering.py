@@ -22,6 +22,7 @@ class Lettering:
         self.font.setBold(bold)
         # Hinted letters do not grow in proportion, so a line measured here would not fit when scaled.
         self.font.setHintingPreference(QFont.HintingPreference.PreferNoHinting)
+        self.font.setFeature(QFont.Tag("liga"), 0)  # a joined "fi" defeats searching and copying in a PDF
         self._metrics = QFontMetricsF(self.font)
 
     def width(self, text: str) -> float:

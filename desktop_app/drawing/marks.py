@@ -9,7 +9,7 @@ from PySide6.QtGui import QPainter, QPainterPath, QPen
 from desktop_app.drawing import looks
 from desktop_app.drawing.looks import Look, draw_strokes, pen, polyline, series_colour
 from desktop_app.drawing.scales import Scale
-from desktop_app.drawing.thinning import one_per_cell, runs, staircase, thinned
+from desktop_app.drawing.thinning import one_per_cell, runs, thinned
 from engine.arrays import FloatArray
 from engine.results.figures import Area, Guide, Line, Points
 
@@ -108,11 +108,9 @@ class Canvas:
         return self.x.places(x[inside]), self.y.places(y[inside])
 
     def _traced(self, x: FloatArray, y: FloatArray, run: slice, steps: bool) -> tuple[FloatArray, FloatArray]:
-        if not steps:
-            return thinned(self.x.places(x[run]), self.y.places(y[run]))
-        # The last step lasts until the x at which the curve breaks off.
-        ends = x[run.start : run.stop + 1]
-        return thinned(*staircase(self.x.places(ends[~np.isnan(ends)]), self.y.places(y[run])))
+        across = x[run.start : run.stop + steps]  # the last step lasts until the x at which the curve breaks off
+        across = across[:-1] if np.isnan(across[-1]) else across
+        return thinned(self.x.places(across), self.y.places(y[run]), steps)
 
     def _curve(self, x: FloatArray, y: FloatArray, steps: bool, line: QPen) -> None:
         for run in runs(x[: len(y)], y):

@@ -1,6 +1,6 @@
 """A figure on the page, under its title and above its note."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from desktop_app.drawing.flow import Block, Flow
@@ -19,7 +19,7 @@ def add_figure(flow: Flow, figure: Figure) -> None:
     bold, small = Lettering(TITLE_SIZE, bold=True), Lettering(NOTE_SIZE)
     words = flow.text_height(f"{figure.title} (continued)", bold) + flow.text_height(figure.note, small) + 2 * _GAP
     most = max(flow.height - words, flow.height / 2)
-    parts = _forest_parts(figure, flow.width, most) if isinstance(figure, Forest) else [figure]
+    parts: Iterable[Figure] = _forest_parts(figure, flow.width, most) if isinstance(figure, Forest) else [figure]
     for number, part in enumerate(parts):
         drawing = lay_out(part, flow.width, None, _TEXT_SIZE)
         if drawing.height > most:

@@ -75,7 +75,7 @@ def scale_for(axis: Axis, values: Sequence[ArrayLike], most_ticks: int, ticks: S
         round_ticks = _log_ticks(low, high, most_ticks)
     else:
         step = axis.step if axis.step and 0 < (high - low) / axis.step <= _MOST_TICKS else None
-        step = step or _round_step((high - low) / max(most_ticks, 2), axis.whole)
+        step = step or _round_step((high - low) / max(most_ticks, 5), axis.whole)
         if axis.limits is None and not fixed:
             low, high = _widened(low, high, step, axis.whole)
         round_ticks = _multiples(low, high, step)
@@ -134,7 +134,7 @@ def _multiples(low: float, high: float, step: float) -> list[float]:
 
 def _log_ticks(low: float, high: float, most: int) -> list[float]:
     if high / low < 6:
-        return _multiples(low, high, _round_step((high - low) / max(most - 1, 3), whole=False))
+        return _multiples(low, high, _round_step((high - low) / max(most - 1, 5), whole=False))
     powers = range(math.floor(math.log10(low)), math.ceil(math.log10(high)) + 1)
     for factors in ((1, 2, 5), (1, 3), (1,)):
         ticks = [tick for power in powers for factor in factors if low <= (tick := factor * 10.0**power) <= high]
@@ -148,9 +148,9 @@ def _tick_texts(ticks: Sequence[float], axis: Axis, aligned: bool) -> list[str]:
     shown = [100 * tick if axis.percent else tick for tick in ticks]
     sign = "%" if axis.percent and "%" not in axis.title and "100" not in axis.title else ""
     grouping = "," if max(map(abs, shown), default=0) >= 10_000 else ""
-    decimals = next((count for count in range(9) if all(abs(round(v, count) - v) <= 1e-9 * abs(v) for v in shown)), 9)
-    if axis.log or not aligned or decimals == 9:
-        texts = [f"{value:z{grouping}.{6 if abs(value) >= 1000 else 4}g}" for value in shown]
+    exact = (count for count in range(16) if all(abs(round(v, count) - v) <= 1e-13 * abs(v) for v in shown))
+    if axis.log or not aligned or (decimals := next(exact, None)) is None:
+        texts = [f"{value:z{grouping}.{12 if aligned or abs(value) >= 1000 else 4}g}" for value in shown]
     else:
         texts = [f"{value:z{grouping}.{decimals}f}" for value in shown]
     return [text.replace("-", "−") + sign for text in texts]

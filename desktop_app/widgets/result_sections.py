@@ -68,7 +68,9 @@ class _TitledSection(Section):
         row.setSpacing(12)
         row.addWidget(_selectable(item.title, "heading"), 1)
         for text, action in (("Copy", self.copy_wanted), ("Save…", self._offer_kinds)):
-            button = QToolButton(text=text, cursor=Qt.CursorShape.PointingHandCursor)
+            button = QToolButton()
+            button.setText(text)
+            button.setCursor(Qt.CursorShape.PointingHandCursor)
             button.setAccessibleName(f"{text.rstrip('…')} {item.title}")
             button.setProperty("role", "foldout")
             button.setDisabled(bar.runner.busy)

@@ -23,9 +23,12 @@ class ResultView(QWidget):
         super().__init__()
         self.result: Result | None = None
         self.bar = ExportBar()
-        self.contents = QComboBox(accessibleName="Go to", maxVisibleItems=25, minimumContentsLength=8)
+        self.contents = QComboBox(maxVisibleItems=25, minimumContentsLength=8)
+        self.contents.setAccessibleName("Go to")
         self.contents.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
-        self.scroller = QScrollArea(widgetResizable=True, frameShape=QFrame.Shape.NoFrame, accessibleName="Result")
+        self.scroller = QScrollArea(widgetResizable=True)
+        self.scroller.setAccessibleName("Result")
+        self.scroller.setFrameShape(QFrame.Shape.NoFrame)
         self.scroller.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOn)
         self._sections: list[Section] = []
         self._unbuilt: list[Callable[[], Section]] = []

@@ -78,7 +78,7 @@ class TableView(QTableView):
     copy_wanted = Signal()
 
     def __init__(self, table: Table) -> None:
-        super().__init__(frameShape=QFrame.Shape.NoFrame, showGrid=False, alternatingRowColors=True)
+        super().__init__(showGrid=False)
         self.table = table
         self._whole = len(table.rows) <= _MOST_SHOWN_WHOLE
         self._fitted_width = 0
@@ -90,6 +90,8 @@ class TableView(QTableView):
         self._model = TableModel(table, self)
 
         self.setStyleSheet(_STYLE)
+        self.setFrameShape(QFrame.Shape.NoFrame)
+        self.setAlternatingRowColors(True)
         self.setFont(self._text.font)
         self.setAccessibleName(table.title)
         self.setTabKeyNavigation(False)
