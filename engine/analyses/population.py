@@ -70,10 +70,11 @@ class PopulationRequest(Request, frozen=True, kw_only=True, tag="population"):
         found = self._tables(overall, groups)
         result = Result(
             title=text.TITLES[self.show],
-            headline=self._headline(overall),
+            headline=self._headline(overall)
+            + " This is for all groups together." * (len(groups) > 1 and self.show != "patient"),
             figures=self._figures(overall, groups),
             tables=[*found, *tables.matching(matched, reach)],
-            cautions=[*reach.cautions, *text.cautions(groups, self.show == "relative", self.standard is not None)],
+            cautions=[*reach.cautions, *text.cautions(groups, found)],
             notes=text.notes(overall, reach, self.period),
             methods=text.methods(matched, self.expected, {table.name for table in found}, self.period),
             samples=[matched.cohort.sample()],

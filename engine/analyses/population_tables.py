@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from engine.analyses.population_text import METHOD_NAMES, YEARLY_NAMES
-from engine.arrays import FloatArray
+from engine.arrays import FloatArray, IntArray
 from engine.curves.curve import Estimates
 from engine.population import age_standards, relative
 from engine.population.checks import Coverage
@@ -19,7 +19,7 @@ from engine.results.phrases import years
 from engine.results.tables import Cell, Field, Row, Style, Table
 
 Groups = Mapping[str, Comparison]
-Values = dict[str, FloatArray]
+Values = Mapping[str, FloatArray | IntArray]
 
 _TIME = Field("time", "Years", Style.TIME)
 _ROW = Field("row", "Row", Style.WHOLE)
@@ -29,7 +29,7 @@ _MOST_PATIENTS_LISTED = 500
 def survival(groups: Groups, show_relative: bool, method: Expected) -> Table:
     def values(group: Comparison) -> Values:
         times, days = group.times, in_days(group.times)
-        found = {
+        found: dict[str, FloatArray | IntArray] = {
             "at_risk": group.observed.at_risk(times).astype(np.int64),
             **_named("observed", group.observed.at(times)),
             "ederer1": group.ederer1_at_times,
@@ -89,11 +89,8 @@ def methods(groups: Groups) -> Table:
         exact = {"ederer1": group.ederer1_at_times, "hakulinen": group.expected("hakulinen", group.times)}
         return {"observed": group.observed.at(group.times).estimate, **_matchings(group), **exact}
 
-    names = {
-        "observed": "Observed",
-        **YEARLY_NAMES,
-        **{key: METHOD_NAMES[key] for key in METHOD_NAMES if key != "yearly"},
-    }
+    exact_names = {str(key): name for key, name in METHOD_NAMES.items() if key != "yearly"}
+    names = {"observed": "Observed", **YEARLY_NAMES, **exact_names}
     note = "The three yearly methods have values at whole years only."
     fields = [_TIME, *(_share(key, label) for key, label in names.items())]
     return _by_time("methods", "Expected survival by each method", groups, fields, values, note)
@@ -209,7 +206,8 @@ def one_patient(matched: Matched, patient: int) -> Table:
         Field("expected", "Expected survival", Style.PERCENT, 3),
     )
     title = f"The matching of the patient in row {matched.cohort.rows[patient]}"
-    return Table("patient", title, fields, rows, "A new line begins at each birthday and each New Year.", True)
+    note = "A new line begins at each New Year and each birthday. Birthdays are 365.25 days apart, so may be a day out."
+    return Table("patient", title, fields, rows, note, lists_patients=True)
 
 
 def matching(matched: Matched, reach: Coverage) -> list[Table]:
@@ -229,7 +227,9 @@ def matching(matched: Matched, reach: Coverage) -> list[Table]:
         cut = sum(len(numbers) for numbers, _, _ in lists) > len(rows)
         note = f"Only the first {_MOST_PATIENTS_LISTED} of each kind are listed." if cut else ""
         fields = (_ROW, Field("reason", "Reason"), Field("handling", "What was done"))
-        found.append(Table("unmatched", "Patients whom the life table does not cover", fields, rows, note, True))
+        found.append(
+            Table("unmatched", "Patients whom the life table does not cover", fields, rows, note, lists_patients=True)
+        )
     return found
 
 
@@ -250,7 +250,7 @@ def _rows(head: Mapping[str, Cell], times: FloatArray, values: Values) -> list[R
     return [{**head, **{key: column[place] for key, column in columns.items()}} for place in range(len(times))]
 
 
-def _named(key: str, values: Estimates) -> Values:
+def _named(key: str, values: Estimates) -> dict[str, FloatArray]:
     return {key: values.estimate, f"{key}_se": values.se, f"{key}_lower": values.lower, f"{key}_upper": values.upper}
 
 

@@ -1,6 +1,6 @@
 """What a comparison with the general population says in words."""
 
-from collections.abc import Mapping, Set
+from collections.abc import Mapping, Sequence, Set
 
 import numpy as np
 
@@ -12,6 +12,7 @@ from engine.population.comparison import Comparison, Expected, at_whole_years
 from engine.population.follow_up import in_days
 from engine.population.matching import Matched
 from engine.results.phrases import capitalised, counted, listed, quoted, years
+from engine.results.tables import Table
 
 TITLES = {
     "expected": "Patients against the general population",
@@ -56,7 +57,8 @@ def expected_headline(group: Comparison, method: Expected) -> str:
         return f"{deaths}."
     return (
         f"{_when(group, place)}, {_percent(observed.estimate[place])} of the patients were alive"
-        f"{_interval(observed, place)}, against {_percent(expected[place])} of the matched general population. {deaths}."
+        f"{_interval(observed, place)}, against {_percent(expected[place])} of the matched general population. "
+        f"{deaths}."
     )
 
 
@@ -96,28 +98,26 @@ def patient_headline(matched: Matched, patient: int) -> str:
     )
 
 
-def cautions(groups: Mapping[str, Comparison], shows_relative: bool, is_standardised: bool) -> list[str]:
+def cautions(groups: Mapping[str, Comparison], tables: Sequence[Table]) -> list[str]:
     def naming(names: list[str]) -> str:
         return "" if list(groups) == ["all"] else f" in {quoted(names)}"
 
     found = []
-    if above := [name for name, group in groups.items() if _exceeds_one(group, shows_relative)]:
+    if above := _above_one(tables):
         found.append(
-            f"Net or relative survival is above 100%{naming(above)}, and is shown as it is. These patients died less "
-            "often than the life table predicts: they may be healthier than the general population, deaths may be "
-            "missing from the data, or with few deaths it may be chance."
+            f"Some net or relative survival is above 100%{naming(above)}, and is shown as it is. These patients "
+            "died less often than the life table predicts: they may be healthier than the general population, deaths "
+            "may be missing from the data, or with few deaths it may be chance."
         )
     at_risk = {name: group.observed.at_risk(group.times) for name, group in groups.items()}
     if few := [name for name, counts in at_risk.items() if ((counts > 0) & (counts < _FEW)).any()]:
-        found.append(
-            f"Fewer than {_FEW} patients are at risk at some of the times{naming(few)}. Those figures are unstable."
-        )
+        found.append(f"Fewer than {_FEW} patients are at risk at some times{naming(few)}. Those figures are unstable.")
     if gaps := [name for name, group in groups.items() if _has_gap(group)]:
         found.append(
             f"Nobody was under observation during part of the follow-up{naming(gaps)}. Deaths then are not seen, "
             "so survival is overstated."
         )
-    for name, group in groups.items() if is_standardised else ():
+    for name, group in groups.items() if any(table.name == "standardised" for table in tables) else ():
         if lacking := [ages for ages, net in group.net_by_age.items() if np.isnan(net.estimate).any()]:
             found.append(
                 f"Survival cannot be standardised at every time{naming([name])}: nobody aged {listed(lacking, 'or')} "
@@ -165,9 +165,12 @@ def methods(matched: Matched, method: Expected, tables: Set[str], period: tuple[
     return " ".join([opening, *(sentence for name, sentence in _METHODS_BY_TABLE.items() if name in tables)])
 
 
-def _exceeds_one(group: Comparison, shows_relative: bool) -> bool:
-    estimates = [group.net.at(in_days(group.times)), *([group.relative(group.times)] if shows_relative else [])]
-    return any((values.estimate > 1.0005).any() for values in estimates)
+def _above_one(tables: Sequence[Table]) -> list[str]:
+    """The groups with such an estimate."""
+    rows = (row for table in tables if table.name != "overall" for row in table.rows)
+    keys = ("pohar_perme", "relative", "standardised")
+    found = (row for row in rows for key in keys if isinstance(value := row.get(key), float) and value > 1.0005)
+    return list(dict.fromkeys(str(row["group"]) for row in found))
 
 
 def _has_gap(group: Comparison) -> bool:

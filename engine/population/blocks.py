@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import accumulate, pairwise, takewhile
+from itertools import pairwise, takewhile
 
 import numpy as np
 
@@ -53,7 +53,7 @@ def find_blocks(file: str, grid: Grid, layout: Layout, *, guess: bool) -> list[B
             [lower or upper for lower, upper in zip(_texts(lines[first]), headings, strict=True)],
         )
         first += 1
-    spanning = accumulate(above, lambda left, own: own or left)
+    spanning = [next(filter(None, above[place::-1]), "") for place in range(len(above))]
     body = np.arange(first, len(grid.rows))
     columns = [
         Headed(heading, over, letter, cells.take(body))

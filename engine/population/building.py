@@ -38,7 +38,7 @@ class _Numbers:
     @property
     def given(self) -> BoolArray:
         """The periods that have any number at all."""
-        return np.any(~np.isnan(self.values[0]), axis=1)
+        return np.asarray(np.isfinite(self.values[0]).any(axis=1))
 
     def naming(self, wrong: BoolArray) -> str:
         """The first such cell and what it holds, to begin a sentence."""
@@ -127,7 +127,7 @@ def _check_ages(numbers: _Numbers) -> None:
         if (width > 1 and not is_group) or width < widest:
             lacking = age + widest if width > widest else age - widest + width
             raise Refusal(
-                f"{capitalised(numbers.parts[0].block.place)} has no line for {numbers.who}, age {lacking}, in any year.",
+                f"{capitalised(numbers.parts[0].block.place)} has no line for {numbers.who}, age {lacking}.",
                 "A life table needs every age, or every age group.",
             )
         widest = width
@@ -135,8 +135,8 @@ def _check_ages(numbers: _Numbers) -> None:
 
 def _hazards(numbers: _Numbers, layout: Layout) -> FloatArray:
     quantity = numbers.parts[0].quantity
-    values, published, expectancy = numbers.values
-    values = values * _SCALES.get(quantity, 1)
+    values: FloatArray = numbers.values[0] * _SCALES.get(quantity, 1)
+    published, expectancy = numbers.values[1:]
     kind = "mx" if quantity.startswith("hazard") else quantity[:2]
     if (wrong := (values < 0) | (published < 0)).any():
         raise Refusal(f"{numbers.naming(wrong)}: mortality cannot be negative.", "Correct it.")

@@ -7,7 +7,7 @@ from scipy.special import gammaincinv
 
 from engine.arrays import FloatArray
 from engine.numerics.inference import chi_squared_p
-from engine.population.follow_up import FollowUp, per_head
+from engine.population.follow_up import FollowUp, per_head, surviving
 from engine.population.sums import weight_sums
 from engine.prediction.life_table_lines import LifeLines
 from engine.progress import Progress, silent
@@ -33,7 +33,7 @@ def hakulinen(follow_up: FollowUp, closing_day: int, days: FloatArray, progress:
     exit_day = np.where(follow_up.died, until_closing, follow_up.exit)
     potential = FollowUp(follow_up.lines, exit_day, follow_up.died, follow_up.entry, days)
     sums = weight_sums(potential, 1, progress)
-    return potential.read(np.cumprod(1 - per_head(sums.step_before - sums.now, sums.step_before)), days)
+    return potential.read(surviving(per_head(sums.step_before - sums.now, sums.step_before)), days)
 
 
 @dataclass(frozen=True, slots=True)

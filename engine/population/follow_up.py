@@ -57,29 +57,32 @@ class FollowUp:
 
     def after(self, days: FloatArray) -> IntArray:
         """The place of the first grid time later than each of these, none of which is past the last exit."""
-        after_whole_day, is_divided = self._whole_days
-        whole = days.astype(np.int64)
-        places = after_whole_day.take(whole)
-        if len(self.days) > len(after_whole_day):
-            # Searching is slow, so it is kept for the days that hold more than one grid time.
-            divided = np.flatnonzero(is_divided.take(whole))
-            places.ravel()[divided] = np.searchsorted(self.days, days.ravel()[divided], "right")
+        places = self._after_whole_day.take(days.astype(np.int64))
+        if len(self.days) > len(self._after_whole_day):
+            # Searching is slow, so it is kept for the few that have a grid time earlier on the same day.
+            later = np.flatnonzero(self.days.take(places) <= days)
+            places.ravel()[later] = np.searchsorted(self.days, days.ravel()[later], "right")
         return places
 
     def observed_edges(self, stretch: Stretch) -> FloatArray:
         """A stretch's edges, with the pieces before each patient's entry shrunk to nothing."""
         if self.entry is None:
             return stretch.edges
-        return np.maximum(stretch.edges, np.minimum(self.entry[stretch.people], stretch.edges[-1]))
+        entry: FloatArray = np.minimum(self.entry[stretch.people], stretch.edges[-1])
+        return np.maximum(stretch.edges, entry)
 
     def read(self, values: FloatArray, days: FloatArray) -> FloatArray:
         """A curve on the grid at some days; NaN beyond follow-up."""
         return np.where(days <= self.end, values[np.searchsorted(self.days, days, "right") - 1], np.nan)
 
     @cached_property
-    def _whole_days(self) -> tuple[IntArray, BoolArray]:
-        after = np.searchsorted(self.days, np.arange(self.days[-1] + 1), "right")
-        return after, np.diff(after) > 1
+    def _after_whole_day(self) -> IntArray:
+        return np.searchsorted(self.days, np.arange(self.days[-1] + 1), "right")
+
+
+def surviving(hazards: FloatArray) -> FloatArray:
+    """The product-limit curve of some steps' hazards. A negative one makes it rise."""
+    return np.cumprod(np.maximum(1 - hazards, 0), dtype=np.float64)
 
 
 def per_head(sums: FloatArray, heads: FloatArray) -> FloatArray:

@@ -13,7 +13,7 @@ from engine.errors import Refusal
 from engine.population.blocks import Block, find_blocks
 from engine.population.building import build_series
 from engine.population.countries import country_key
-from engine.population.layout import Layout, asking
+from engine.population.layout import QUANTITIES, Layout, asking
 from engine.population.parts import Part, codes_of, parts_of
 from engine.population.vocabulary import is_total, sex_in
 from engine.prediction.life_table import LifeTable, Series, Sex
@@ -35,7 +35,7 @@ _UN_CREDIT = (
 
 
 def import_life_table(paths: Sequence[Path], layout: Layout, progress: Progress = silent) -> LifeTable:
-    return table_from(read_blocks(paths, layout, portion(progress, 0, 0.6)), layout, portion(progress, 0.6, 1))
+    return table_from(read_blocks(paths, layout, portion(progress, 0, 0.6)), layout, portion(progress, 0.6, 1))[0]
 
 
 def read_blocks(paths: Sequence[Path], layout: Layout, progress: Progress) -> list[Block]:
@@ -55,7 +55,8 @@ def read_blocks(paths: Sequence[Path], layout: Layout, progress: Progress) -> li
     return blocks
 
 
-def table_from(blocks: Sequence[Block], layout: Layout, progress: Progress) -> LifeTable:
+def table_from(blocks: Sequence[Block], layout: Layout, progress: Progress) -> tuple[LifeTable, str]:
+    """With a sentence on what its numbers were taken to be, for the user to confirm."""
     parts: list[Part] = []
     for done, block in enumerate(blocks):
         for part in parts_of(block, layout, _country_in(block.title)):
@@ -77,9 +78,11 @@ def table_from(blocks: Sequence[Block], layout: Layout, progress: Progress) -> L
     for done, own in enumerate(grouped.values()):
         progress(0.5 + 0.5 * done / len(grouped), "Checking the rates")
         series += [_with_projection(one, own[one.sex][0].block.file) for one in build_series(own, layout, notes)]
-    return LifeTable(
+    table = LifeTable(
         title=listed(files), credit=_credit(blocks), notes=tuple(dict.fromkeys(notes)), series=_spelt_alike(series)
     )
+    taken = dict.fromkeys(QUANTITIES.get(part.quantity, QUANTITIES["mx"]) for part in parts)
+    return table, f"The numbers were read as: {'; '.join(label[0].lower() + label[1:] for label in taken)}."
 
 
 def _sexes(labels: Sequence[str], blocks: Sequence[Block], layout: Layout, notes: list[str]) -> dict[str, Sex]:

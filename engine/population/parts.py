@@ -19,6 +19,7 @@ from engine.sheets.numbers import number_readings, read_numbers
 from engine.sheets.words import folded, means_missing, text_of
 
 _MOST_STRATA = 500
+_LARGE: tuple[Quantity, ...] = ("lx", "mx_per_100000", "qx_per_100000")
 
 
 @dataclass(frozen=True, slots=True)
@@ -170,7 +171,10 @@ def _numbers(
     block: Block, measures: dict[Measure | None, Headed], layout: Layout, lines: IntArray
 ) -> tuple[Quantity, Headed, FloatArray]:
     def read(measure: Measure | None) -> FloatArray:
-        return _read(block, measures[measure], lines) if measure in measures else np.full(len(lines), np.nan)
+        if measure not in measures:
+            return np.full(len(lines), np.nan)
+        is_large = measure in ("lx", "deaths", "person_years") or layout.quantity in _LARGE
+        return _read(block, measures[measure], lines, is_large)
 
     quantity, measure = _quantity(block, measures, layout.quantity, read)
     values = read(measure)
@@ -203,11 +207,11 @@ def _quantity(
             return symbol, symbol
     if {"deaths", "person_years"} <= measures.keys():
         return "mx", "deaths"
-    if "prob" in measures and (known := (chance := read("prob"))[~np.isnan(chance)]).size:
-        # Stata's popmort layout: nobody has so high a yearly chance of dying.
-        if 0.6 < np.median(known) <= 1 and given is None:
-            agrees = "rate" in measures and np.allclose(np.exp(-read("rate")), chance, atol=1e-5, equal_nan=True)
-            return ("mx", "rate") if agrees else ("px", "prob")
+    chance = read("prob")
+    # Stata's popmort layout, where "prob" is of surviving: no population has so high a yearly chance of dying.
+    if given is None and ((chance > 0.6) & (chance <= 1)).sum() > np.isfinite(chance).sum() / 2:
+        agrees = np.allclose(np.exp(-read("rate")), chance, atol=1e-5, equal_nan=True)
+        return ("mx", "rate") if agrees else ("px", "prob")
     measure = next(measure for measure in (None, "rate", "prob") if measure in measures)
     if given is not None:
         return given, measure
@@ -223,13 +227,15 @@ def ask_quantity(evidence: str) -> Refusal:
     return asking("quantity", "What are they?", evidence, {label: key for key, label in QUANTITIES.items()})
 
 
-def _read(block: Block, column: Headed, lines: IntArray) -> FloatArray:
+def _read(block: Block, column: Headed, lines: IntArray, is_large: bool) -> FloatArray:
     cells = column.cells.take(lines)
     readings = number_readings(cells)
-    for code in np.flatnonzero(~readings.readable):
+    for code in np.flatnonzero(~readings.readable).tolist():
         if not means_missing(text := text_of(cells.values[code])) and text not in ("..", "...", ":", "…"):
             cell = block.cell(column, lines[np.argmax(cells.codes == code)])
             raise Refusal(f'{capitalised(cell)} holds "{text}", which is not a number.', "Correct it.")
+    if not is_large:  # a rate or a probability has no thousands, so any mark is the decimal one
+        return cells.spread(np.fmin(readings.point, readings.comma), np.nan)
     read = read_numbers(column.heading, cells, readings, None, set())
     if read.questions:
         raise Refusal(
@@ -254,7 +260,7 @@ def _span_of(block: Block, layout: Layout) -> Span:
         options[str(sum(span) // 2)] = sum(span) // 2
     headings = quoted(column.heading for column in block.columns)
     evidence = f"No column of {block.place} is recognised as the calendar year. Its headings are {headings}."
-    remedy = "Which year is the table for? If a column does hold the year, name it instead (columns.year)."
+    remedy = "Which year is the table for? If a column holds the year, name that column instead (columns.year)."
     raise asking("year", remedy, evidence, options)
 
 

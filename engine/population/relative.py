@@ -8,15 +8,15 @@ import numpy as np
 from engine.arrays import FloatArray
 from engine.curves.curve import Estimates
 from engine.numerics.inference import Z95
-from engine.population.follow_up import FollowUp, per_head
+from engine.population.follow_up import FollowUp, per_head, surviving
 from engine.population.sums import weight_sums
 from engine.progress import Progress, silent
 
 
 def with_limits(estimate: FloatArray, se: FloatArray) -> Estimates:
-    """Limits on the log scale, since relative survival may exceed 1. They are undefined at 0."""
+    """Limits on the log scale, since relative survival may exceed 1. There are none at 0, or before any death."""
     with np.errstate(all="ignore"):
-        spread = np.where(estimate > 0, np.exp(Z95 * se / estimate), np.nan)
+        spread = np.where((estimate > 0) & (se > 0), np.exp(Z95 * se / estimate), np.nan)
         return Estimates(estimate, se, estimate / spread, estimate * spread)
 
 
@@ -43,7 +43,7 @@ def pohar_perme(follow_up: FollowUp, progress: Progress = silent) -> NetCurve:
     # A weight grows at the patient's own population hazard, so the growth of the sum is the weighted expected deaths.
     excess = per_head(follow_up.sets.exits(dying) - (sums.now - sums.step_before), sums.now)
     variance = np.cumsum(per_head(follow_up.sets.exits(dying**2), sums.now**2))
-    return NetCurve(follow_up, np.cumprod(np.maximum(1 - excess, 0)), variance)
+    return NetCurve(follow_up, surviving(excess), variance)
 
 
 def ederer2_product(follow_up: FollowUp, expected_deaths: FloatArray) -> NetCurve:
@@ -52,12 +52,12 @@ def ederer2_product(follow_up: FollowUp, expected_deaths: FloatArray) -> NetCurv
     population = np.cumsum(per_head(expected_deaths, follow_up.at_risk))
     excess = per_head(follow_up.deaths, follow_up.at_risk)
     excess[leaving] -= np.diff(population[leaving], prepend=0)
-    return NetCurve(follow_up, np.cumprod(1 - excess), np.cumsum(per_head(follow_up.deaths, follow_up.at_risk**2)))
+    return NetCurve(follow_up, surviving(excess), np.cumsum(per_head(follow_up.deaths, follow_up.at_risk**2)))
 
 
 def crude_probabilities(follow_up: FollowUp, expected_deaths: FloatArray) -> tuple[FloatArray, FloatArray]:
     """On the grid: the risks of death from the disease, and from other causes, in the presence of each other."""
-    survival = np.cumprod(1 - per_head(follow_up.deaths, follow_up.at_risk))
+    survival = surviving(per_head(follow_up.deaths, follow_up.at_risk))
     other = np.cumsum(np.append(1.0, survival[:-1]) * per_head(expected_deaths, follow_up.at_risk))
     return 1 - survival - other, other
 

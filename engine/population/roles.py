@@ -53,12 +53,9 @@ def find_roles(block: Block, layout: Layout) -> Roles:
         if measure is None and facets == Facets():
             spare.append(column)
         elif not _is_for_both_sexes(column) and measure != "other":
-            if (other := recognised[facets].setdefault(measure, column)) is not column and not values:
-                evidence = f'"{other.heading}" and "{column.heading}" in {block.place} seem to hold the same thing.'
-                options = {f"{one.heading} (column {one.letter})": one.heading for one in (other, column)}
-                if other.heading == column.heading:
-                    raise Refusal(evidence, "Give each its own heading, or delete one.")
-                raise asking("columns.value", "Which holds the mortality?", evidence, dict(options))
+            other = recognised[facets].setdefault(measure, column)
+            if other is not column and not values:
+                raise _which_of_two(block, other, column)
     if any(facets.sex for facets in recognised):  # beside columns for each sex, one for no sex is for both together
         recognised = {facets: columns for facets, columns in recognised.items() if facets.sex}
     values = values or {facets: found for facets, found in recognised.items() if _suffices(found)}
@@ -135,3 +132,11 @@ def _which(role: str, what: str, block: Block, among: list[Headed]) -> Refusal:
         return Refusal(f"No column holds {what}. {evidence}", "Check that the file is a life table.")
     options: dict[str, object] = {column.heading: column.heading for column in among[:20]}
     return asking(f"columns.{role}", f"Which column holds {what}?", evidence, options)
+
+
+def _which_of_two(block: Block, first: Headed, second: Headed) -> Refusal:
+    evidence = f"Columns {first.letter} and {second.letter} of {block.place} seem to hold the same thing."
+    if first.heading == second.heading:
+        return Refusal(evidence, "Give each its own heading, or delete one.")
+    options: dict[str, object] = {column.heading: column.heading for column in (first, second)}
+    return asking("columns.value", "Which holds the mortality?", evidence, options)

@@ -34,15 +34,17 @@ _MEASURES: dict[Measure, str] = {
     "other": r"n?[adst] ?x",
 }
 _SEXES: dict[Sex, str] = {
-    "male": r"males?|m[ae]n|mltper|mx ?m ?[15]?|männlich|männer|män|mænd|menn|hommes?|hombres|homens|mannen|miehet|남자|남성",
-    "female": r"females?|wom[ae]n|fltper|mx ?f ?[15]?|weiblich|frauen|kvinn[oe]r|kvinder|femmes?|mujeres|mulheres|vrouwen|"
-    r"naiset|여자|여성",
+    "male": r"males?|m[ae]n|mltper|mx ?m ?[15]?|männlich|männer|"
+    r"män|mænd|menn|hommes?|hombres|homens|mannen|miehet|남자|남성",
+    "female": r"females?|wom[ae]n|fltper|mx ?f ?[15]?|weiblich|frauen|kvinn[oe]r|kvinder|"
+    r"femmes?|mujeres|mulheres|vrouwen|naiset|여자|여성",
 }
 _TOTAL = (
     r"(grand )?total|t|both( sexes)?|all( ages| sexes| persons)?|persons|pooled|sum|mean|average|insgesamt|totalt|전체"
 )
 _AGE = re.compile(
-    r"(?:ages? ?|y ?|y ge ?|x ?|>= ?|≥ ?)?(\d{1,3})(?:[.,]0+)?(?: ?(?:-|to) ?\d{1,3})?(?: ?(?:years?|yrs?|år|jahre?|ans?|세))?"
+    r"(?:ages? ?|y ?|y ge ?|x ?|>= ?|≥ ?)?(\d{1,3})(?:[.,]0+)?(?: ?(?:-|to) ?\d{1,3})?"
+    r"(?: ?(?:years?|yrs?|år|jahre?|ans?|세))?"
     r"(?: ?\+| (?:and|or|&) (?:over|older|above|more)| ?이상)?(?: years?)?"
 )
 _INFANT = re.compile(r"(?:< ?|under |less than |y lt ?)1(?: year)?")

@@ -126,7 +126,7 @@ class LifeTable(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True, f
         grid = rate_grid([series], start.year, start.year + int(np.max(times, initial=0)) + 1)
         day = np.array([start], "datetime64[D]").astype(np.int64)
         lines = LifeLines(grid, np.zeros(1, np.int64), np.array([age], np.float64), day)
-        return np.exp(-lines.cumulative_hazards(np.asarray(times, np.float64) * DAYS_PER_YEAR)[0])
+        return np.exp(-lines.cumulative_hazards(np.asarray(times, np.float64) * DAYS_PER_YEAR)).ravel()
 
 
 def rate_grid(series: Sequence[Series], first_year: int, last_year: int, *, probabilities: bool = False) -> RateGrid:

@@ -1,0 +1,1 @@
+"""Patients against the general population, and the library of life tables."""

@@ -1,0 +1,115 @@
+"""The controls that only the comparison with the general population has."""
+
+import re
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from PySide6.QtCore import QSignalBlocker, Signal
+
+from desktop_app.widgets.cohort_fields import ColumnChoice
+from desktop_app.widgets.fields import Checklist, Choice, FormField, Text
+from desktop_app.widgets.messages import plain_label
+from engine.cohort.cohort import Cohort
+from engine.errors import Refusal
+from engine.prediction.life_table_library import LifeTableEntry
+
+_SEVERAL = ("several",)  # no table's name can equal it
+
+
+class TableChoice(FormField):
+    """One table or, for a cohort from several countries, some. None is ever chosen for the user."""
+
+    chosen_by_hand = Signal()
+
+    def __init__(self) -> None:
+        self.one, self.several = Choice(), Checklist(most_lines=5)
+        super().__init__(self.one)
+        self.column_layout.addWidget(self.several)
+        self._options: list[tuple[Any, str]] = []
+        self.show_library(())
+        self.one.box.activated.connect(self.chosen_by_hand)
+        self.one.changed.connect(self._changed)
+        self.several.list.itemChanged.connect(self.chosen_by_hand)
+        self.several.changed.connect(self._changed)
+
+    def show_library(self, entries: Sequence[LifeTableEntry]) -> None:
+        """A name that the library lacks, such as a study's own file, stays chosen."""
+        self._options = [(entry.name, entry.title) for entry in entries if entry.table is not None]
+        self.set_value(self.value())
+
+    def names(self) -> list[str]:
+        chosen = self.one.value()
+        return self.several.value() if chosen == _SEVERAL else [] if chosen is None else [chosen]
+
+    def value(self) -> Any:
+        return self.names() if self.one.value() == _SEVERAL else self.one.value()
+
+    def set_value(self, value: Any) -> None:
+        is_list = isinstance(value, list | tuple)
+        with QSignalBlocker(self.one), QSignalBlocker(self.several):
+            self.one.set_options([(None, "Choose…"), *self._options, (_SEVERAL, "Several, one for each country…")])
+            self.one.set_value(_SEVERAL if is_list else value)
+            self.several.set_options(self._options)
+            self.several.set_value(value if is_list else [])
+        self._changed()
+
+    def set_name(self, name: str) -> None:
+        self.one.set_name(name)
+        self.several.set_name(f"{name}s")
+
+    def _changed(self) -> None:
+        self.several.setHidden(self.one.value() != _SEVERAL)
+        self.changed.emit()
+
+
+class StrataColumns(FormField):
+    """For each thing by which a life table is divided, such as region, the cohort's column that holds it."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._choices: dict[str, ColumnChoice] = {}
+        self._cohort: Cohort | None = None
+
+    @property
+    def has_strata(self) -> bool:
+        return any(not choice.isHidden() for choice in self._choices.values())
+
+    def show_strata(self, names: Iterable[str]) -> None:
+        wanted = dict.fromkeys([*names, *self.value()])
+        for name in wanted:
+            self._choice(name)
+        for name, choice in self._choices.items():
+            choice.setHidden(name not in wanted)
+
+    def offer(self, cohort: Cohort | None) -> None:
+        self._cohort = cohort
+        for choice in self._choices.values():
+            choice.offer(cohort)
+
+    def value(self) -> dict[str, str]:
+        return {name: choice.value() for name, choice in self._choices.items() if choice.value() is not None}
+
+    def set_value(self, value: Any) -> None:
+        for name in {**self._choices, **value}:
+            self._choice(name).set_value(value.get(name))
+
+    def _choice(self, name: str) -> ColumnChoice:
+        if name not in self._choices:
+            choice = self._choices[name] = ColumnChoice("Not matched")
+            choice.offer(self._cohort)
+            choice.set_name(f"Column for {name}")
+            choice.column_layout.setSpacing(2)
+            choice.column_layout.insertWidget(0, plain_label(choice.accessibleName()))
+            choice.changed.connect(self.changed)
+            self.column_layout.addWidget(choice)
+        return self._choices[name]
+
+
+class Period(Text):
+    def parse(self, text: str) -> list[int]:
+        if not (found := re.fullmatch(r"(\d{4})(?:\s*(?:[-–,;\s]|to)\s*(\d{4}))?", text)):
+            raise Refusal(f'"{text}" is not a period.', "Write its first and last year, as in 2018-2020.")
+        return [int(found[1]), int(found[2] or found[1])]
+
+    def write(self, value: Any) -> str:
+        return "-".join(map(str, value))
