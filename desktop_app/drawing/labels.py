@@ -4,8 +4,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from PySide6.QtCore import QLineF, QPointF, QRectF
-from PySide6.QtGui import QPainter, QPainterPath
+from PySide6.QtCore import QLineF, QPointF
+from PySide6.QtGui import QPainter
 
 from desktop_app.drawing import looks
 from desktop_app.drawing.lettering import Lettering
@@ -48,10 +48,9 @@ def draw_key(painter: QPainter, mark: Keyed, line_looks: Mapping[Line, Look], le
     """A small sample of a mark."""
     centre = QPointF(left + KEY_WIDTH / 2, y)
     if isinstance(mark, Area):
-        box, outline = QRectF(left + 2, y - 6, KEY_WIDTH - 4, 12), QPainterPath()
-        outline.addRect(box)
-        looks.fill_hatched(painter, outline, mark.colour, box)
-        painter.strokePath(outline, looks.pen(series_colour(mark.colour), 0.8))
+        outline = centre.x() + 9.0 * np.array([-1, 1, 1, -1, -1]), y + 6.0 * np.array([-1, -1, 1, 1, -1])
+        looks.fill_hatched(painter, *outline, mark.colour)
+        painter.strokePath(looks.polyline(*outline), looks.pen(series_colour(mark.colour), 0.8))
     elif isinstance(mark, Points):
         looks.draw_symbols(painter, [centre], series_colour(mark.colour), mark.colour or 0, 4 if mark.faint else 7)
     else:

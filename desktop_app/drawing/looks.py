@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from pyqtgraph import arrayToQPath
 from pyqtgraph.graphicsItems.ScatterPlotItem import Symbols
-from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
+from PySide6.QtCore import QLineF, QPointF, Qt
 from PySide6.QtGui import QColor, QPainter, QPainterPath, QPen, QTransform
 
 from desktop_app.drawing.theme import PAPER
@@ -92,19 +92,23 @@ def draw_symbols(painter: QPainter, places: Sequence[QPointF], colour: str, symb
         painter.drawPath(outline.translated(place))
 
 
-def fill_hatched(painter: QPainter, outline: QPainterPath, colour: int | None, within: QRectF) -> None:
-    """Hatched with real lines, because Qt's pattern brushes become bitmaps in a PDF."""
+def fill_hatched(painter: QPainter, x: FloatArray, y: FloatArray, colour: int | None) -> None:
+    """A polygon, hatched with lines cut to its edges.
+
+    Qt's pattern brushes become bitmaps in a PDF, and a clip within a clip outlasts its turn in an SVG.
+    """
     ink = series_colour(colour)
     slopes = () if colour is None else _HATCHES[colour % len(_HATCHES)]
-    painter.fillPath(outline, see_through(ink, 0.16 if slopes or colour is None else 0.32))
-    box = outline.boundingRect().intersected(within)
-    reach, centre = float(np.hypot(box.width(), box.height())) / 2, box.center()
-    offsets = np.arange(-reach, reach, 5.0 + 2 * len(slopes))
-    painter.save()
-    painter.setClipPath(outline, Qt.ClipOperation.IntersectClip)
+    painter.fillPath(polyline(x, y), see_through(ink, 0.16 if slopes or colour is None else 0.32))
     painter.setPen(pen(ink, 0.6))
-    for slope in np.radians(slopes):
-        x, y = centre.x() + offsets * np.sin(slope), centre.y() + offsets * np.cos(slope)
-        run, rise = reach * np.cos(slope), -reach * np.sin(slope)
-        draw_strokes(painter, x - run, y - rise, x + run, y + rise)
-    painter.restore()
+    spacing = 5.0 + 2 * len(slopes)
+    for slope in slopes:
+        turn = np.exp(1j * np.radians(slope))
+        corners = (x + 1j * y) * turn  # turned so that the hatching lies level
+        following = np.roll(corners, -1)
+        levels = np.arange(np.ceil(corners.imag.min() / spacing) * spacing, corners.imag.max(), spacing)
+        level, edge = np.nonzero((corners.imag < levels[:, None]) != (following.imag < levels[:, None]))
+        along = (following - corners)[edge]
+        crossings = corners[edge] + along * (levels[level] - corners.imag[edge]) / along.imag
+        ends = crossings[np.lexsort((crossings.real, level))] / turn
+        draw_strokes(painter, ends.real[::2], ends.imag[::2], ends.real[1::2], ends.imag[1::2])

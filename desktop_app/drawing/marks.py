@@ -1,10 +1,11 @@
 """Lines, bands, areas and points, drawn between two scales."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 from PySide6.QtCore import QPointF, QRectF, Qt
-from PySide6.QtGui import QPainter, QPainterPath, QPen
+from PySide6.QtGui import QPainter, QPen
 
 from desktop_app.drawing import looks
 from desktop_app.drawing.looks import Look, draw_strokes, pen, polyline, series_colour
@@ -38,13 +39,12 @@ class Canvas:
 
     def band(self, line: Line, opacity: float) -> None:
         if line.band is not None:
-            outline = self._between(line.x, *line.band, line.steps)
-            self.painter.fillPath(outline, looks.see_through(series_colour(line.colour), opacity))
+            for outline in self._between(line.x, *line.band, line.steps):
+                self.painter.fillPath(polyline(*outline), looks.see_through(series_colour(line.colour), opacity))
 
     def area(self, area: Area) -> None:
-        looks.fill_hatched(
-            self.painter, self._between(area.x, area.lower, area.upper, area.steps), area.colour, self.box
-        )
+        for outline in self._between(area.x, area.lower, area.upper, area.steps):
+            looks.fill_hatched(self.painter, *outline, area.colour)
         self._curve(area.x, area.upper, area.steps, pen(series_colour(area.colour), 1.2))
 
     def guide(self, guide: Guide) -> None:
@@ -119,10 +119,10 @@ class Canvas:
                 across, down = across + np.array([-1.0, 1.0]), np.repeat(down, 2)
             self.painter.strokePath(polyline(across, down), line)
 
-    def _between(self, x: FloatArray, lower: FloatArray, upper: FloatArray, steps: bool) -> QPainterPath:
-        outline = QPainterPath()
+    def _between(
+        self, x: FloatArray, lower: FloatArray, upper: FloatArray, steps: bool
+    ) -> Iterator[tuple[FloatArray, FloatArray]]:
+        """The outline of each unbroken stretch."""
         for run in runs(x[: len(lower)], lower, upper):
             (out_x, out_y), (back_x, back_y) = self._traced(x, upper, run, steps), self._traced(x, lower, run, steps)
-            outline.addPath(polyline(np.append(out_x, back_x[::-1]), np.append(out_y, back_y[::-1])))
-            outline.closeSubpath()
-        return outline
+            yield np.append(out_x, back_x[::-1]), np.append(out_y, back_y[::-1])

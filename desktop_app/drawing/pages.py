@@ -35,8 +35,8 @@ class Paper(Enum):
 
 
 def preferred_paper() -> Paper:
-    """The user's choice, or the site's, or else what the country uses."""
-    if chosen := load_preferences().paper or load_site().paper:
+    """The site's choice, or the user's, or else what the country uses."""
+    if chosen := load_site().paper or load_preferences().paper:
         return Paper[chosen.upper()]
     return local_paper()
 

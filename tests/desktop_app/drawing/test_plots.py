@@ -132,6 +132,20 @@ def test_a_step_holds_until_the_next_time_and_a_gap_stays_empty():
     assert not any(inked(*place) for place in [(2, 0.7), (7, 0.5), (7, 0.3)])
 
 
+def test_hatching_stays_inside_its_area():
+    x = np.array([0.0, 2, 4, 6, 8])
+    drawing, image, _ = drawn(
+        Plot("p", "", YEARS, ALIVE, [Area("", x, np.zeros(4), np.array([0.9, 0.1, 0.9, 0.1]), 2, True)])
+    )
+
+    def darkest(time):
+        across, down = int(drawing.x.place(time)), int(drawing.y.place(0.5))
+        return min(image.pixelColor(across + step, down).red() for step in range(-20, 20))
+
+    assert max(darkest(1), darkest(5)) < 180
+    assert darkest(3) == darkest(7) == 255
+
+
 @pytest.mark.parametrize("count", [2, 4, 5, 12])
 def test_lines_differ_without_their_colours(count):
     looks = line_looks(survival_plot(LONG_LABELS[:count], 5).marks).values()
