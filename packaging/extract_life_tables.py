@@ -14,7 +14,7 @@ import zipfile
 import numpy as np
 import pandas as pd
 
-from engine.prediction.life_table import LifeTable, Rows, Series, Sex
+from engine.prediction.life_table import LifeTable, Rows, Series, Sex, yearly_probabilities
 from engine.prediction.life_table_library import BUILT_IN_FOLDER, SUFFIX, save_stored
 
 UNITED_STATES = "United States"
@@ -29,8 +29,8 @@ def series_from(rows: pd.DataFrame, country: str, sex: Sex, strata: dict[str, st
         return tuple(tuple(float(f"{value:.9g}") for value in row) for row in values)
 
     if "probability" in rows:
-        # Certain death in the open age group is bookkeeping, not a yearly risk.
-        rows = rows.assign(probability=rows["probability"].where(rows["probability"] < 1, -np.expm1(-rows["hazard"])))
+        usable = yearly_probabilities(*(rows[column].to_numpy() for column in ("probability", "hazard", "age")))
+        rows = rows.assign(probability=usable)
     years = sorted({int(year) for year in rows["year"]})
     return Series(
         country=country,

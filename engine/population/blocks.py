@@ -59,7 +59,7 @@ def find_blocks(file: str, grid: Grid, layout: Layout, *, guess: bool) -> list[B
         Headed(heading, over, letter, cells.take(body))
         for heading, over, letter, cells in zip(headings, spanning, grid.letters, grid.columns, strict=True)
     ]
-    title = " ".join(text for line in lines[:top] for text in _texts(line) if text)
+    title = " ".join(word for line in lines[:top] for text in _texts(line) for word in text.split())
     tables = [[column for column in columns if column.heading]]
     if sum(_is_age_heading(heading, layout) for heading in headings) > 1:
         starts = [place for place, heading in enumerate(headings) if heading == tables[0][0].heading]

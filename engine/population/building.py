@@ -11,7 +11,7 @@ from engine.arrays import BoolArray, FloatArray, IntArray
 from engine.errors import Refusal
 from engine.population.layout import Layout, Quantity, asking
 from engine.population.parts import Part, ask_quantity
-from engine.prediction.life_table import Rows, Series, Sex
+from engine.prediction.life_table import Rows, Series, Sex, yearly_probabilities
 from engine.results.phrases import capitalised, listed
 
 _LAST_SOUND_AGE = 100  # above it, raw rates rest on a handful of people
@@ -71,10 +71,10 @@ def _series(numbers: _Numbers, hazard: FloatArray, sex: Sex, layout: Layout, not
         notes.append("The table is abridged: each age group's rate is used at every age in it, which is approximate.")
     _check_rates(numbers, hazard, layout)
 
-    published = numbers.values[1, given, : len(ages)]
+    published = numbers.values[0 if numbers.parts[0].quantity == "qx" else 1, given, : len(ages)]
     layers = hazard[None, given]
     if not np.isnan(published).all() and ages[-1] - ages[0] == len(ages) - 1:
-        layers = np.stack([layers[0], np.where(published < 1, published, -np.expm1(-layers[0]))])
+        layers = np.stack([layers[0], yearly_probabilities(published, layers[0], ages)])
     years, last_year, layers = _by_year(numbers, layers, layout, notes)
     return Series(
         country=population.country,

@@ -70,6 +70,8 @@ def table_from(blocks: Sequence[Block], layout: Layout, progress: Progress) -> t
             strata = tuple((name, folded(level)) for name, level in part.population.strata)
             grouped[country_key(part.population.country), strata].setdefault(sex, []).append(part)
     files = list(dict.fromkeys(block.file for block in blocks))
+    if not parts:
+        raise Refusal(f"There are headings but no rates in {quoted(files)}.", "Download the table again.")
     if not grouped:
         raise Refusal(
             f"There are no rates for men or for women in {quoted(files)}.", "Use a table that gives each sex."

@@ -78,9 +78,9 @@ def match(cohort: Cohort, table: LifeTable, choices: Matching | None = None) -> 
     first_ages = np.array([series.ages[0] for series in table.series])
     reasons = _each_patient_once(
         {
-            **lookup.reasons,
             "no start date": np.isnat(start),
             "no age or birth date": np.isnan(age),
+            **lookup.reasons,
             "younger than the life table's first age": age < first_ages[lookup.series],
             f"older than {OLDEST_AGE} during follow-up": age + cohort.time > OLDEST_AGE,
         }

@@ -130,10 +130,8 @@ def _parsed(
     numbers = cells.spread(np.array([-1 if (n := parse(value)) is None else n for value in cells.values], np.int64), -1)
     if len(wrong := np.flatnonzero(numbers < 0)):
         value = cells.at(wrong[0])
-        holds = "is empty" if value is None else f'holds "{text_of(value)}"'
-        raise Refusal(
-            f"{capitalised(block.cell(column, lines[wrong[0]]))} {holds}, which is not {what}.", "Correct it."
-        )
+        fault = f"is empty where it needs {what}" if value is None else f'holds "{text_of(value)}", which is not {what}'
+        raise Refusal(f"{capitalised(block.cell(column, lines[wrong[0]]))} {fault}.", "Correct it.")
     return numbers
 
 

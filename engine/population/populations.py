@@ -31,8 +31,8 @@ def look_up(
     _check_strata(cohort, table, match_on)
     candidates = {place: one for place, one in enumerate(table.series) if one.strata.keys() == match_on.keys()}
     lookup = Lookup(np.zeros(len(cohort), np.int64))
-    countries = _countries(cohort, table, country, spellings, lookup)
     lookup.reasons["sex unknown"] = sexes.missing
+    countries = _countries(cohort, table, country, spellings, lookup)
     keys = [countries, sexes]
     for name, column in match_on.items():
         known = list(dict.fromkeys(one.strata[name] for one in candidates.values()))
@@ -61,13 +61,20 @@ def _countries(
     given = cohort.country.without_empty_levels()
     if table.countries:
         return _recoded(given, table.countries, "country", spellings, lookup)
-    if chosen is None and len({country_key(spellings.get(level, level)) for level in given.levels}) > 1:
-        evidence = f"The life table names no country, and the patients come from {quoted(given.levels)}."
-        lookup.needed.append(_ask(("country",), "Which country is the life table for?", evidence, given.levels))
-        lookup.reasons["no country"] = given.missing
-        return Labels(everyone, ("",))
-    names = [chosen] if chosen is not None else [spellings.get(level, level) for level in given.levels[:1]]
-    return Labels(_recoded(given, names, "country", spellings, lookup).codes, ("",))
+    commonest_first = [spellings.get(given.levels[code], given.levels[code]) for code in np.argsort(-given.counts)]
+    names = list({country_key(name): name for name in commonest_first}.values()) if chosen is None else [chosen]
+    # A second spelling of one country is offered for correction, not taken for another country.
+    names = [name for name in names if not _is_misspelling(name, names)] or names
+    if len(names) > 1:
+        evidence = f"The life table names no country, and the patients come from {quoted(names)}."
+        lookup.needed.append(_ask(("country",), "Which country is the life table for?", evidence, names))
+    return Labels(np.minimum(_recoded(given, names, "country", spellings, lookup).codes, 0), ("",))
+
+
+def _is_misspelling(name: str, among: Sequence[str]) -> bool:
+    """Of two names that are alike, neither of them a country known here, the later is taken for the slip."""
+    meant = likely_meaning(name, (other for other in among if other != name))
+    return meant is not None and (likely_meaning(meant, [name]) is None or among.index(meant) < among.index(name))
 
 
 def _one_country(table: LifeTable, chosen: str | None) -> str:

@@ -40,8 +40,9 @@ def pohar_perme(follow_up: FollowUp, progress: Progress = silent) -> NetCurve:
     """Net survival as a product over days, each patient weighted by one over their expected survival."""
     sums = weight_sums(follow_up, -1, progress)
     dying = sums.at_exit * follow_up.died
-    # A weight grows at the patient's own population hazard, so the growth of the sum is the weighted expected deaths.
-    excess = per_head(follow_up.sets.exits(dying) - (sums.now - sums.step_before), sums.now)
+    # A weight grows at its patient's population hazard, so the log of their sum grows by the weighted mean hazard.
+    population = np.log1p(per_head(sums.now - sums.step_before, sums.step_before))
+    excess = per_head(follow_up.sets.exits(dying), sums.now) - population
     variance = np.cumsum(per_head(follow_up.sets.exits(dying**2), sums.now**2))
     return NetCurve(follow_up, surviving(excess), variance)
 

@@ -48,7 +48,7 @@ _AGE = re.compile(
     r"(?: ?\+| (?:and|or|&) (?:over|older|above|more)| ?이상)?(?: years?)?"
 )
 _INFANT = re.compile(r"(?:< ?|under |less than |y lt ?)1(?: year)?")
-_SPAN = re.compile(r"(?<!\d)(1[6-9]\d\d|2[0-2]\d\d)(?:(?: ?(?:-|/|to) ?)(\d{4}|\d\d))?(?!\d)")
+_SPAN = re.compile(r"(?<!\d)(1[6-9]\d\d|2[0-2]\d\d)(?:(?: ?(?:-|/|to) ?|[ _.](?=\d{4}))(\d{4}|\d\d))?(?!\d)")
 
 
 def role_of(heading: Cell) -> Role | None:
@@ -101,6 +101,8 @@ def span_in(cell: Cell) -> Span | None:
 
 def _plain(cell: Cell) -> str:
     text = unicodedata.normalize("NFKC", text_of(cell)).casefold().removeprefix("'")
+    if re.fullmatch(r"\d([.,]\d+)?e\+?\d\d?", text):
+        return text_of(float(text.replace(",", ".")))
     return " ".join(re.sub("[–—−]", "-", text).split())
 
 

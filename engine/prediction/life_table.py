@@ -129,6 +129,14 @@ class LifeTable(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True, f
         return np.exp(-lines.cumulative_hazards(np.asarray(times, np.float64) * DAYS_PER_YEAR)).ravel()
 
 
+def yearly_probabilities(published: FloatArray, hazard: FloatArray, ages: IntArray) -> FloatArray:
+    """The published ones, but for the 1 that closes a table: that is bookkeeping, and no risk for one year.
+
+    At 110 and over it is kept, as the program of Wang and colleagues keeps it and hardly anyone gets there.
+    """
+    return np.where((published < 1) | ((published == 1) & (ages >= 110)), published, -np.expm1(-hazard))
+
+
 def rate_grid(series: Sequence[Series], first_year: int, last_year: int, *, probabilities: bool = False) -> RateGrid:
     """These series at every single age and year, side by side."""
     years = np.arange(first_year, last_year + 1)[:, None]

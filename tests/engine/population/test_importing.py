@@ -108,6 +108,10 @@ def test_a_european_export_with_a_title_merged_labels_and_a_footnote(read):
     assert_is_the_table(read({"tafel.csv": content}))
 
 
+def test_numbers_in_scientific_notation(read):
+    assert_is_the_table(read([HEADINGS, *([s, f"{y:.3E}", f"{a:.2E}", f"{h:.8E}"] for s, y, a, h in long_rows())]))
+
+
 def test_hmd_death_rates_with_gaps_above_100(read):
     def line(year, age):
         rates = [f"{rate(sex, year, age):.8f}" if age < 108 else "." for sex in ("female", "male")]

@@ -67,6 +67,10 @@ def test_another_countrys_table_is_never_used():
 
 def test_a_table_that_names_no_country_serves_one_country_only():
     assert len(match(from_countries("Sweden", "sweden"), table_with(0.1)).cohort) == 2
+    assert list(questions(from_countries("Sverige", "Sweden"), table_with(0.1))) == [
+        ("spellings", "Sverige"),
+        ("unmatched",),
+    ]
     mixed = from_countries("Sweden", "Norway")
     assert ("country",) in questions(mixed, table_with(0.1), unmatched="leave_out")
     assert match(mixed, table_with(0.1), Matching(country="Norway", unmatched="leave_out")).cohort.rows.tolist() == [3]
