@@ -115,7 +115,7 @@ def score_sheet(calculator: Calculator, sheet: Sheet, request: ListRequest, prog
     checked = match_patients(calculator, columns, sources, count, survived)
     known = [(text, np.array(lines)) for text, lines in unreadable.items()]
     scores = score_list(calculator, checked, survived, request.at, portion(progress, 0, 0.8), known)
-    names = _cells(sheet.written(request.label)) if request.label else [None] * count
+    names: list[Cell] = _cells(sheet.written(request.label)) if request.label else [None] * count
     labels: list[Cell] = [name or f"Row {row}" for name, row in zip(names, sheet.rows.tolist(), strict=True)]
     table = _table(calculator, sheet, request, columns, names, survived, scores, portion(progress, 0.8, 1))
     result = _result(calculator, sheet, request, scores, table)

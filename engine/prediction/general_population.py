@@ -83,7 +83,7 @@ def find_population(name: str) -> LifeTable:
 
 def population_choices() -> dict[str, str]:
     """Titles by the names that `find_population` takes."""
-    choices = {}
+    choices: dict[str, str] = {}
     for entry in life_table_entries():
         if entry.table is not None and len(entry.table.countries) > 1:
             choices |= {f"{entry.name}/{each}": f"{each} ({entry.title})" for each in entry.table.countries}

@@ -169,4 +169,4 @@ def value_text(item: Input, column: Column, row: int = 0) -> str:
     if isinstance(item, NumberInput) and isinstance(column, Numbers):
         return f"{number_text(round(float(column.values[row]), 6))} {item.unit}".strip()
     assert isinstance(item, ChoiceInput)
-    return item.choices[column.as_labels().codes[row]].label
+    return item.choices[int(column.as_labels().codes[row])].label

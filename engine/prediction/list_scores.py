@@ -44,6 +44,20 @@ def score_list(
     rows = rows[np.argsort(survived[rows], kind="stable")]
     starts, firsts = np.unique(survived[rows], return_index=True)
     risks = np.full((count, len(model.outcomes)), np.nan)
+    choices = [column for column in checked.patients.values() if isinstance(column, Labels)]
+
+    def score(some: IntArray, start: float, splitters: list[Labels]) -> None:
+        try:
+            risks[some] = model.risk(take(checked.patients, some), times, start)[:, 0]
+        except Refusal as refusal:
+            # It may hold for one level only, such as a stratum with short follow-up: the others are still scored.
+            if not splitters:
+                reasons.append((refusal.cause, some))
+                return
+            codes = splitters[0].codes[some]
+            for code in np.unique(codes):
+                score(some[codes == code], start, splitters[1:])
+
     for start, first, group in zip(starts.tolist(), firsts.tolist(), np.split(rows, firsts[1:]), strict=False):
         try:
             start = clock.checked_survived(calculator, start)
@@ -54,8 +68,7 @@ def score_list(
             continue
         for done in range(0, len(group), _BATCH):
             progress((first + done) / len(rows), "Scoring patients")
-            some = group[done : done + _BATCH]
-            risks[some] = model.risk(take(checked.patients, some), times, start)[:, 0]
+            score(group[done : done + _BATCH], start, choices)
     reasons.append((f"{NO_ESTIMATE}.", ~sound_risks(risks[:, None])[:, 0]))
     why = _first(reasons, count)
     risks[~why.missing] = np.nan

@@ -14,7 +14,7 @@ from engine.prediction.model import StoredModel, patient_blocks
 from engine.prediction.terms import Numeric, design_matrix
 
 YEARS = 15
-_MICROMETASTASES_ONLY = {"nodes": ("1",), "micrometastases": ("yes",)}
+_MICROMETASTASES_ONLY: Condition = {"nodes": ("1",), "micrometastases": ("yes",)}
 
 
 class Curve(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True, forbid_unknown_fields=True):
@@ -114,7 +114,8 @@ class PredictBreastModel(StoredModel, frozen=True, kw_only=True, eq=False, tag="
 
 def _survival(hazards: FloatArray, start: int) -> FloatArray:
     """At `start` and each later whole year."""
-    return np.exp(-np.cumsum(np.column_stack([np.zeros(len(hazards)), hazards[:, start:]]), axis=1))
+    survival: FloatArray = np.exp(-np.cumsum(np.insert(hazards[:, start:], 0, 0.0, axis=1), axis=1))
+    return survival
 
 
 def _share_of_each_year(start: int, times: FloatArray) -> FloatArray:

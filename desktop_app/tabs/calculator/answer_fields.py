@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 
 from PySide6.QtCore import QEvent, QObject, QSignalBlocker, Signal
-from PySide6.QtWidgets import QCheckBox, QHBoxLayout, QLineEdit, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QCheckBox, QLineEdit, QVBoxLayout, QWidget
 
-from desktop_app.drawing.theme import ERROR_INK, ERROR_PAPER
+from desktop_app.tabs.calculator.parts import mark_wrong, row_of
 from desktop_app.widgets.fields import DropDown
 from desktop_app.widgets.messages import literal, plain_label
 from engine.prediction.input_checks import range_text
@@ -142,17 +142,3 @@ class TickBoxes(AnswerField):
         for item, box in self._boxes:
             box.setChecked(answers.get(item.name) == item.choices[1].value)
         self._none.setChecked(all(answers.get(item.name) == item.choices[0].value for item, _ in self._boxes))
-
-
-def row_of(parent: QWidget, *widgets: QWidget) -> QWidget:
-    row = QHBoxLayout(parent)
-    row.setContentsMargins(0, 0, 0, 0)
-    for widget in widgets:
-        row.addWidget(widget)
-    return parent
-
-
-def mark_wrong(edit: QLineEdit, wrong: bool) -> None:
-    style = f"color: {ERROR_INK}; background: {ERROR_PAPER};" if wrong else ""
-    if style != edit.styleSheet():
-        edit.setStyleSheet(style)

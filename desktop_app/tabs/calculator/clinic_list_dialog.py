@@ -3,12 +3,13 @@
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtWidgets import QFrame, QHBoxLayout, QPushButton, QScrollArea, QStackedWidget, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QHBoxLayout, QPushButton, QStackedWidget, QVBoxLayout, QWidget
 
 from desktop_app.drawing.pages import print_with_preview
 from desktop_app.drawing.patient_page import paper_for, patient_pages, save_patient_pages
 from desktop_app.tabs.calculator.clinic_list_form import ClinicListForm
 from desktop_app.tabs.calculator.dialogs import Button, Dialog
+from desktop_app.tabs.calculator.parts import scrolling
 from desktop_app.widgets.fields import Choice
 from desktop_app.widgets.file_dialogs import SPREADSHEETS, ask_to_open, ask_to_save
 from desktop_app.widgets.job import JobBar, JobRunner
@@ -45,7 +46,7 @@ class ClinicListDialog(Dialog):
         self._reader, self._runner = JobRunner(self), JobRunner(self)
         self._file, self._sheets, self._form = plain_label(role="hint"), Choice(), ClinicListForm(calculator)
         self._headline, self._cautions = plain_label(role="headline"), plain_label(role="caution")
-        self._status, self._table = plain_label(role="hint"), _scrolling()
+        self._status, self._table = plain_label(role="hint"), scrolling()
         self._placeholder, self._stack = Placeholder(), QStackedWidget()
         self._open = QPushButton("&Open a spreadsheet…")
         self._outputs = [QPushButton(text) for text in ("Save the &workbook…", "Save &pages as PDF…", "P&rint pages…")]
@@ -61,7 +62,7 @@ class ClinicListDialog(Dialog):
 
     def _arrange(self) -> None:
         self._sheets.set_name("Sheet")
-        scroll = _scrolling()
+        scroll = scrolling()
         scroll.setWidget(self._form)
         left, listing, body = QWidget(), QWidget(), QWidget()
         left.setFixedWidth(18 * self.fontMetrics().height())
@@ -175,7 +176,3 @@ class ClinicListDialog(Dialog):
                 lambda progress: list(scored.outlooks(around.population, progress)),
                 lambda outlooks: print_with_preview(self, patient_pages(outlooks, around), paper_for(around)),
             )
-
-
-def _scrolling() -> QScrollArea:
-    return QScrollArea(widgetResizable=True, frameShape=QFrame.Shape.NoFrame)

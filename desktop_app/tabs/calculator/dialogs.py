@@ -19,7 +19,7 @@ from PySide6.QtWidgets import (
 )
 
 from desktop_app.drawing.theme import ERROR_INK
-from desktop_app.tabs.calculator.answer_fields import row_of
+from desktop_app.tabs.calculator.parts import row_of
 from desktop_app.widgets.fields import Choice
 from desktop_app.widgets.file_dialogs import ask_to_open
 from desktop_app.widgets.messages import plain_label, show_failure
@@ -61,7 +61,9 @@ class LibraryDialog(Dialog):
         self._entries, self._found = entries, list[Entry]()
         self._search = QLineEdit(placeholderText="Search by name, illness or source")
         self._search.setAccessibleName("Search")
-        self._list = QListWidget(wordWrap=True, alternatingRowColors=True)
+        self._list = QListWidget()
+        self._list.setWordWrap(True)
+        self._list.setAlternatingRowColors(True)
         self._list.setStyleSheet("QListView::item { padding: 5px; }")
         self._list.setAccessibleName("Calculators")
         self._list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
@@ -138,13 +140,15 @@ class SettingsDialog(Dialog):
     def __init__(self, parent: QWidget) -> None:
         site, own = load_site(), load_preferences()
         super().__init__(parent, "Page settings", Button.Save | Button.Cancel, (32, 9))
-        self._hospital = QLineEdit(site.hospital or own.hospital or "", enabled=not site.hospital)
-        self._logo = QLineEdit(site.logo or own.logo or "", placeholderText="none", enabled=not site.logo)
-        browse = QPushButton("Choose…", enabled=not site.logo, autoDefault=False)
+        self._hospital = QLineEdit(site.hospital or own.hospital or "")
+        self._logo = QLineEdit(site.logo or own.logo or "", placeholderText="none")
+        browse = QPushButton("Choose…", autoDefault=False)
         browse.clicked.connect(self._ask_for_logo)
         self._paper = Choice([(None, "As usual in this country"), ("A4", "A4"), ("Letter", "Letter")])
         self._paper.set_value(site.paper or own.paper)
-        self._paper.setEnabled(not site.paper)
+        for field, value in ((self._hospital, site.hospital), (self._logo, site.logo), (self._paper, site.paper)):
+            field.setEnabled(not value)
+        browse.setEnabled(not site.logo)
         self._hospital.setAccessibleName("Hospital name")
         self._logo.setAccessibleName("Logo")
         self._paper.set_name("Paper")

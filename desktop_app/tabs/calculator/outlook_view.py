@@ -26,7 +26,8 @@ _GAP = 22
 
 class OutlookView(QScrollArea):
     def __init__(self) -> None:
-        super().__init__(widgetResizable=True, frameShape=QFrame.Shape.NoFrame)
+        super().__init__(widgetResizable=True)
+        self.setFrameShape(QFrame.Shape.NoFrame)
         self.setAccessibleName("Outlook")
         self.setBackgroundRole(QPalette.ColorRole.Base)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
@@ -66,7 +67,7 @@ class OutlookView(QScrollArea):
         _say(self._follow_on, sentences.follow_on(outlook) if outlook else "")
         _say(self._cautions, "\n".join(outlook.cautions) if outlook else "")
         _say(self._notes, "\n".join([*outlook.notes, " ".join(sentences.limitations(outlook))]) if outlook else "")
-        self.curve.show_figure(outlook and outlook_curve(outlook))
+        self.curve.show_figure(outlook_curve(outlook) if outlook else None)
         self._show_icons()
         self._show_grids(self.tables, grids.patient_grids(outlook) if outlook else [])
         self._show_details()

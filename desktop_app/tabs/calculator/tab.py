@@ -6,10 +6,10 @@ from pathlib import Path
 
 from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtGui import QKeySequence, QShortcut, QShowEvent
-from PySide6.QtWidgets import QFrame, QHBoxLayout, QPushButton, QScrollArea, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QHBoxLayout, QPushButton, QVBoxLayout, QWidget
 
-from desktop_app.tabs.calculator.answer_fields import row_of
 from desktop_app.tabs.calculator.dialogs import AboutDialog, LibraryDialog, SettingsDialog
+from desktop_app.tabs.calculator.parts import row_of, scrolling
 from desktop_app.tabs.calculator.patient_form import Incomplete, PatientForm
 from desktop_app.tabs.calculator.result_pane import ResultPane
 from desktop_app.tabs.calculator.stock import Stock
@@ -45,7 +45,7 @@ class CalculatorTab(QWidget):
         self._picker.box.setStyleSheet("font-weight: bold;")
         self._who, self._help = plain_label(role="hint"), plain_label(role="hint")
         self._simulated = plain_label(SIMULATED_NOTICE, "error")
-        self._scroll = QScrollArea(widgetResizable=True, frameShape=QFrame.Shape.NoFrame)
+        self._scroll = scrolling()
         self._library = _button("&Library…", self._show_library)
         self._about = _button("&About this model", self._show_about)
         self._new = _button("&New patient", self.new_patient)
@@ -85,8 +85,6 @@ class CalculatorTab(QWidget):
 
     def _arrange(self) -> None:
         line = self.fontMetrics().height()
-        self._scroll.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        self._scroll.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self._help.setMinimumHeight(2 * line)
         self._help.setAlignment(Qt.AlignmentFlag.AlignTop)
         left = QWidget()

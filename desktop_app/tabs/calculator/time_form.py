@@ -5,8 +5,8 @@ import datetime as dt
 from PySide6.QtCore import QEvent, QObject
 from PySide6.QtWidgets import QLineEdit, QWidget
 
-from desktop_app.tabs.calculator.answer_fields import mark_wrong, row_of
 from desktop_app.tabs.calculator.input_form import Rows
+from desktop_app.tabs.calculator.parts import mark_wrong, row_of
 from desktop_app.widgets.messages import plain_label
 from engine.errors import Refusal
 from engine.prediction.calculator import Calculator
@@ -39,7 +39,7 @@ class TimeForm(Rows):
             self._date_changed()
         for edit in (self._years, self._months):
             edit.textEdited.connect(lambda: self._date.setText(""))
-        self._date.textEdited.connect(lambda: (self._years.setText(""), self._months.setText("")))
+            self._date.textEdited.connect(lambda _text, edit=edit: edit.setText(""))
         self._date.textChanged.connect(self._date_changed)
 
     def set_years(self, years: float) -> None:

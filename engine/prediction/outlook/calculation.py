@@ -38,7 +38,7 @@ def calculate(calculator: Calculator, consultation: Consultation, population: Li
     model, patients, details = _model_for(calculator.model, checked.patients, survived)
     patient = take(patients, slice(1))
 
-    times = list(consultation.times) or clock.yearly_times(model, survived)
+    times = list(consultation.times) or _times_within_reach(model, patient, survived)
     model.check_times(np.array(times), survived)
     grid, steps = _grid(model, survived, times)
     every = model.risk(patients, grid, survived)
@@ -120,6 +120,18 @@ def _model_for(model: Model, patients: Patients, survived: float) -> tuple[Model
     for variant, _ in model.variants_for(patients, survived):
         return variant.model, model.with_scores(patients), variant.details
     raise Refusal("This calculator has no model for that combination of optional inputs.", "Leave one group empty.")
+
+
+def _times_within_reach(model: Model, patient: Patients, survived: float) -> list[float]:
+    """A model may stop short of its span for some patients, as in a stratum that was followed for less time."""
+    times = clock.yearly_times(model, survived)
+    while len(times) > 1:
+        try:
+            model.risk(patient, np.array(times[-1:]), survived)
+            break
+        except Refusal:
+            times.pop()
+    return times
 
 
 def _grid(model: Model, survived: float, times: list[float]) -> tuple[FloatArray, bool]:

@@ -106,7 +106,7 @@ def for_the_clinician(outlook: Outlook) -> Grid:
         estimate, *interval = (_percent(1 - value if free else value) for value in values)
         return name, estimate, " to ".join(interval)
 
-    rows = [("Outcome", "Estimate", "95% interval")]
+    rows: list[tuple[str, ...]] = [("Outcome", "Estimate", "95% interval")]
     rows += [row(names[0], -1, free=True)] if outlook.meaning is Meaning.COMPLETE else []
     rows += [row(name, column) for column, name in enumerate(names[1:])]
     if outlook.without_the_cancer is not None:

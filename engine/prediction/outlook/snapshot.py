@@ -78,7 +78,7 @@ class Outlook:
 
     @property
     def times(self) -> FloatArray:
-        return self.grid[np.array(self.places)]
+        return np.array([self.grid[place] for place in self.places])
 
     @property
     def meaning(self) -> Meaning:

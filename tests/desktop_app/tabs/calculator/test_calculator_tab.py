@@ -1,0 +1,423 @@
+import datetime as dt
+import subprocess
+import sys
+import tempfile
+import threading
+
+import openpyxl
+import pytest
+from pypdf import PdfReader
+from PySide6.QtCore import QSize, Qt, QTimer
+from PySide6.QtGui import QGuiApplication, QImage
+from PySide6.QtPrintSupport import QPrintPreviewDialog, QPrintPreviewWidget
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication, QCheckBox, QComboBox, QLineEdit, QListWidget, QTextBrowser
+
+from desktop_app.tabs.calculator.tab import CalculatorTab
+from engine import SIMULATED_NOTICE
+from engine.prediction import library
+from engine.prediction.calculator_file import save_calculator
+from engine.settings import site_folder, user_folder
+from tests.calculator_support import calculator_of
+from tests.desktop_app.driving import (
+    answer_file_dialogs,
+    button,
+    choose,
+    click,
+    named,
+    on_screen,
+    open_dialog,
+    settle,
+    shown,
+    type_into,
+    visible_text,
+)
+
+Key, CONTROL = Qt.Key, Qt.KeyboardModifier.ControlModifier
+OESOPHAGEAL = {
+    "Years since surgery": "1",
+    "Age at surgery": "65",
+    "Sex": "Male",
+    "Over 12 years of education": "No",
+    "Tumour type": "Squamous",
+    "Chemotherapy before surgery": "No",
+    "Pathological stage": "0–I",
+    "Resection margin": "R0",
+    "Reoperation within 30 days": "No",
+}
+BREAST = {
+    "Calculator": "Early breast cancer: PREDICT 3.1",
+    "Years since surgery": "0",
+    "Age at diagnosis": "57",
+    "Past the menopause": "Yes",
+    "Current smoker": "No",
+    "ER status": "Positive",
+    "PR status": "Positive",
+    "HER2 status": "Negative",
+    "Ki-67 status": "Negative",
+    "Invasive size": "20",
+    "Grade": "2",
+    "Found by": "Symptoms",
+    "Positive nodes": "2",
+    "Radiotherapy": "No",
+    "Hormone therapy": "5 years",
+    "Chemotherapy": "3rd",
+    "Bisphosphonates": "No",
+}
+LOCAL = {"Age": "70", "Sex": "male", "Stage": "late"}
+
+
+def started(qtbot):
+    tab = on_screen(qtbot, CalculatorTab())
+    tab.activateWindow()
+    qtbot.waitUntil(tab.isActiveWindow)
+    settle(qtbot)
+    return tab
+
+
+@pytest.fixture
+def tab(qtbot):
+    return started(qtbot)
+
+
+def fill(parent, answers):
+    for name, text in answers.items():
+        typed = any(edit.accessibleName() == name for edit in shown(parent, QLineEdit))
+        (type_into if typed else choose)(parent, name, text)
+
+
+def offers_output(tab):
+    (state,) = {button(tab, text).isEnabled() for text in ("Print", "Save as PDF", "Copy note")}
+    return state
+
+
+def opened(qtbot, tab, kind, tmp_path):
+    save_calculator(calculator_of(kind), tmp_path / "local.sdcalc")
+    tab.open_file(tmp_path / "local.sdcalc")
+    settle(qtbot)
+
+
+def saved_page(qtbot, tab, monkeypatch, path):
+    answer_file_dialogs(monkeypatch, path)
+    click(tab, "Save as PDF")
+    settle(qtbot)
+    (page,) = PdfReader(path).pages
+    return page
+
+
+def test_the_result_waits_for_every_input_and_then_follows_each_edit(tab):
+    for name, text in OESOPHAGEAL.items():
+        assert not offers_output(tab)
+        assert "expected to be" not in visible_text(tab)
+        fill(tab, {name: text})
+    choose(tab, "Outlook at", "3 years")
+    assert "about 69 are expected to be alive 2 years later" in visible_text(tab)
+    assert (
+        "Alive: 69, Died of the cancer: 22, Died of something else: 9" in tab.results.view.icons.accessibleDescription()
+    )
+    assert offers_output(tab)
+    fill(tab, {"Years since surgery": "2", "Months since surgery": "6"})
+    assert "about 94 are expected to be alive 6 months later" in visible_text(tab)
+
+
+@pytest.mark.parametrize(
+    ("changes", "reason"),
+    [
+        ({"Years since surgery": "0,9"}, "already survived 1 year"),
+        ({"Months since surgery": "48"}, "no further than 5 years"),
+        ({"Years since surgery": "3", "Months since surgery": "-6"}, "less than zero"),
+        ({"Age at surgery": "91"}, "from 30 to 90 years"),
+        ({"Age at surgery": "<b>6"}, '"<b>6" is not a number'),
+        ({"Date of surgery": "03/04/2024"}, "4 March 2024 or 3 April 2024"),
+        ({"Date of surgery": "2999-01-01"}, "later than today"),
+    ],
+)
+def test_what_cannot_be_answered_leaves_a_reason_and_no_number(tab, changes, reason):
+    fill(tab, OESOPHAGEAL)
+    fill(tab, changes)
+    assert reason in visible_text(tab)
+    assert not offers_output(tab)
+    assert tab.results.view.headline.text() == ""
+
+
+def test_dates_replace_years_and_months(tab):
+    fill(tab, OESOPHAGEAL | {"Date of surgery": "27 mar 2021", "Counted up to": "27.3.2023"})
+    assert named(tab, "Years since surgery", QLineEdit).text() == ""
+    assert (tab.results.outlook.survived, tab.results.outlook.consultation.start_date) == (2, dt.date(2021, 3, 27))
+    fill(tab, {"Years since surgery": "3"})
+    assert (tab.results.outlook.survived, tab.results.outlook.consultation.start_date) == (3, None)
+
+
+def test_by_keyboard_alone_from_an_empty_form_to_the_preview_and_the_next_patient(qtbot, tab):
+    def enter_a_patient():
+        for keys in ("2", "", "", "72", "m", "n", "s", "y", "i", "r", "n", "Anna"):
+            QTest.keyClicks(QApplication.focusWidget(), keys)
+            QTest.keyClick(QApplication.focusWidget(), Key.Key_Tab)
+
+    previews = []
+
+    def look_at_the_preview():
+        previews.append(open_dialog().findChild(QPrintPreviewWidget).pageCount())
+        assert isinstance(open_dialog(), QPrintPreviewDialog)
+        open_dialog().reject()
+
+    enter_a_patient()
+    assert "about 48 are expected to be alive" in visible_text(tab)
+    QTimer.singleShot(200, look_at_the_preview)
+    QTest.keyClick(QApplication.focusWidget(), Key.Key_P, CONTROL)
+    assert previews == [1]
+    tab.activateWindow()
+    qtbot.waitUntil(tab.isActiveWindow)
+    QTest.keyClick(QApplication.focusWidget(), Key.Key_N, CONTROL)
+    qtbot.wait(1)
+    assert {edit.text() for edit in shown(tab, QLineEdit)} == {""}
+    assert named(tab, "Sex", QComboBox).currentText() == ""
+    assert not offers_output(tab)
+    enter_a_patient()
+    assert "about 48 are expected to be alive" in visible_text(tab)
+
+
+def test_hiding_and_large_type(qtbot, tab):
+    click(tab, "Hide results")
+    fill(tab, OESOPHAGEAL)
+    assert "hidden" in visible_text(tab)
+    assert "100" not in visible_text(tab)
+    assert not button(tab, "Large type").isEnabled()
+    click(tab, "Hide results")
+    click(tab, "Large type")
+    assert tab.results.view.headline.text() in open_dialog().accessibleDescription()
+    assert not open_dialog().grab().isNull()
+    QTest.keyClick(open_dialog(), Key.Key_Escape)
+    assert open_dialog() is None
+
+
+def test_no_patient_value_is_left_on_disk_but_in_the_page_asked_for(qtbot, tmp_path, monkeypatch):
+    scratch = tmp_path / "temporary"
+    scratch.mkdir()
+    monkeypatch.setattr(tempfile, "tempdir", str(scratch))
+    for variable in ("TMPDIR", "TEMP", "TMP", "XDG_CONFIG_HOME", "XDG_CACHE_HOME"):
+        monkeypatch.setenv(variable, str(scratch))
+    tab = started(qtbot)
+    fill(tab, {"Calculator": "Early breast"})
+    fill(tab, {"Calculator": "Oesophageal", "General population": "United States"})
+    fill(tab, OESOPHAGEAL | {"Age at surgery": "63.217", "Patient label": "Zelda Quist"})
+    settle(qtbot)
+    click(tab, "Copy note")
+    text = saved_page(qtbot, tab, monkeypatch, tmp_path / "page.pdf").extract_text()
+    for words in (text, QGuiApplication.clipboard().text()):
+        assert {"Zelda", "63.217"} <= set(words.split())
+    tab.close()
+    left = [path for folder in (tmp_path, user_folder(), site_folder()) for path in folder.rglob("*") if path.is_file()]
+    assert {path.name for path in left} == {"page.pdf", "preferences.json"}
+    assert (user_folder() / "preferences.json").read_text() == '{"calculator":"oesophageal","life_table":"us"}'
+    assert "Zelda" not in str(PdfReader(tmp_path / "page.pdf").metadata)
+
+
+def test_the_population_is_asked_for_and_then_remembered(qtbot, tab):
+    choose(tab, "Calculator", "General population")
+    assert "Which country" in visible_text(tab)
+    choose(tab, "General population", "United States")
+    settle(qtbot)
+    fill(tab, {"Age today": "65", "Sex": "Male"})
+    assert "alive 10 years from today" in visible_text(tab)
+    again = started(qtbot)
+    assert again.calculator.name == "general-population"
+    fill(again, {"Calculator": "Oesophageal"} | OESOPHAGEAL | {"Age at surgery": "85", "Years since surgery": "3"})
+    assert "better survival than the general population" in visible_text(again)
+
+
+def test_predict_offers_only_what_applies(tab):
+    fill(tab, BREAST)
+    assert "3 more in 100 than with surgery alone" in visible_text(tab)
+    choose(tab, "ER status", "Negative")
+    hormone = named(tab, "Hormone therapy", QComboBox)
+    assert (hormone.isEnabled(), hormone.currentText()) == (False, "only if ER-positive")
+    assert ("Hormone therapy", "No") in tab.results.outlook.inputs
+    assert not button(tab, "Five years on").isEnabled()
+    fill(tab, {"ER status": "Positive", "Positive nodes": "1"})
+    assert hormone.currentText() == "5 years"
+    assert "Micrometastases only" in tab.results.placeholder.text
+    assert not offers_output(tab)
+
+
+def test_two_choices_side_by_side_and_five_years_on(qtbot, tab, monkeypatch, tmp_path):
+    fill(tab, BREAST)
+    click(tab, "Compare with")
+    assert "the same as with choice A" in visible_text(tab)
+    choose(tab, "Radiotherapy, Choice B", "Yes")
+    assert "Choice B: Mean heart dose" in tab.results.placeholder.text
+    fill(tab, {"Radiotherapy, Choice B": "No", "Chemotherapy, Choice B": "No"})
+    assert "With choice B, about 92 would be alive: 1 fewer in 100" in visible_text(tab)
+    click(tab, "Five years on")
+    outlook = tab.results.outlook
+    assert (outlook.survived, outlook.at) == (5, 15)
+    assert outlook.second.label == outlook.risks.label.replace("5 years", "10 years")
+    assert "Choice B" in " ".join(saved_page(qtbot, tab, monkeypatch, tmp_path / "two.pdf").extract_text().split())
+
+
+def test_tick_boxes_start_unanswered_and_a_later_block_waits_for_its_time(qtbot, tab, tmp_path):
+    opened(qtbot, tab, "blocks", tmp_path)
+    fill(tab, {"Years since diagnosis": "0", **LOCAL})
+    assert "Conditions" in tab.results.placeholder.text
+    click(tab, "None of these")
+    click(tab, "Heart")
+    assert not named(tab, "Conditions: none of these", QCheckBox).isChecked()
+    assert ("Conditions", "Heart") in tab.results.outlook.inputs
+    assert named(tab, "Treated", QComboBox).currentText() == "from 6 months after diagnosis"
+    fill(tab, {"Months since diagnosis": "6", "Treated": "Yes"})
+    assert ("Treated", "Yes") in tab.results.outlook.inputs
+    fill(tab, {"Months since diagnosis": "5"})
+    assert ("Treatment", "not given, so not used") in tab.results.outlook.inputs
+    click(tab, "For the clinician")
+    assert "Fine-Gray, cancer" in tab.results.view.details.accessibleDescription()
+    for words in (SIMULATED_NOTICE, "never been validated", "95% interval"):
+        assert words in visible_text(tab)
+
+
+def test_fine_gray_asks_no_time_and_shows_no_icons(qtbot, tab, tmp_path):
+    opened(qtbot, tab, "fine_gray", tmp_path)
+    fill(tab, LOCAL)
+    assert offers_output(tab)
+    assert not tab.results.view.icons.isVisible()
+    assert "Time since" not in visible_text(tab)
+
+
+def test_a_refused_file_keeps_the_patient(qtbot, tab, tmp_path):
+    fill(tab, OESOPHAGEAL)
+    (tmp_path / "bad.sdcalc").write_text("{")
+    tab.open_file(tmp_path / "bad.sdcalc")
+    settle(qtbot)
+    assert "is damaged" in open_dialog().text()
+    open_dialog().reject()
+    assert offers_output(tab)
+
+
+def test_the_library_searches_and_explains_refusals(qtbot):
+    save_calculator(calculator_of("cox"), library.site_calculators_folder() / "ours.sdcalc")
+    (library.site_calculators_folder() / "bad.sdcalc").write_text("{")
+    tab = started(qtbot)
+    click(tab, "Library (1 problem)")
+    settle(qtbot)
+    dialog = open_dialog()
+    type_into(dialog, "Search", "bad")
+    assert "is damaged" in named(dialog, "Calculators", QListWidget).item(0).text()
+    assert not button(dialog, "Open").isEnabled()
+    type_into(dialog, "Search", "site cox")
+    QTest.keyClick(named(dialog, "Search", QLineEdit), Key.Key_Return)
+    assert tab.calculator.name == "cox"
+    assert started(qtbot).calculator.name == "cox"
+
+
+def test_a_share_that_does_not_answer_holds_up_nothing(qtbot, monkeypatch):
+    answered = threading.Event()
+    monkeypatch.setattr(library, "site_entries", lambda _progress: answered.wait(20) and [])
+    save_calculator(calculator_of("cox"), library.user_calculators_folder() / "mine.sdcalc")
+    try:
+        tab = on_screen(qtbot, CalculatorTab())
+        fill(tab, OESOPHAGEAL)
+        qtbot.waitUntil(lambda: named(tab, "Calculator", QComboBox).count() == 5)
+        assert offers_output(tab)
+    finally:
+        answered.set()
+        settle(qtbot)
+
+
+@pytest.mark.parametrize(
+    ("title", "words"),
+    [
+        ("Oesophageal", ["Three readings", "Sweden", "AUC", "years ago"]),
+        ("Early breast", ["MIT License", "independent"]),
+    ],
+)
+def test_about_this_model(tab, title, words):
+    choose(tab, "Calculator", title)
+    click(tab, "About this model")
+    text = open_dialog().findChild(QTextBrowser).toPlainText()
+    assert [word for word in words if word not in text] == []
+    open_dialog().reject()
+
+
+def test_the_letterhead_is_the_users_where_the_site_has_set_none(qtbot, tmp_path, monkeypatch):
+    logo = QImage(60, 20, QImage.Format.Format_RGB32)
+    logo.fill("navy")
+    logo.save(str(tmp_path / "logo.png"))
+    (site_folder() / "site.toml").write_text('paper = "Letter"\nlife_table = "nowhere"')
+    tab = started(qtbot)
+    assert 'no life table named "nowhere"' in visible_text(tab)
+    click(tab, "Page settings")
+    dialog = open_dialog()
+    assert not named(dialog, "Paper", QComboBox).isEnabled()
+    fill(dialog, {"Hospital name": "Example Clinic", "Logo": str(tmp_path / "logo.png")})
+    click(dialog, "Save")
+    settle(qtbot)
+    fill(tab, OESOPHAGEAL)
+    page = saved_page(qtbot, tab, monkeypatch, tmp_path / "page.pdf")
+    assert (page.extract_text().split()[:2], len(page.images), page.mediabox.height) == (["Example", "Clinic"], 1, 792)
+
+
+def test_every_control_has_a_name_and_the_tab_fits_a_small_screen(tab):
+    fill(tab, BREAST)
+    click(tab, "Five years on")
+    controls = [*shown(tab, QLineEdit), *shown(tab, QComboBox)]
+    assert all(control.accessibleName() for control in controls)
+    assert tab.minimumSizeHint().boundedTo(QSize(1100, 500)) == tab.minimumSizeHint()
+
+
+def test_a_clinic_list_from_spreadsheet_to_workbook_and_pages(qtbot, tab, tmp_path, monkeypatch):
+    (tmp_path / "list.csv").write_text(
+        "Name;Age;Gender;education_over_12;histology;chemotherapy;stage;margin;reoperation;Operated\n"
+        f"Åsa;65,5;K;no;Squamous;NO;II;R0;no;01/02/{dt.date.today().year - 3}\n"
+        f"=Bo;95;M;no;squamous;no;II;R0;no;03/04/{dt.date.today().year - 3}\n"
+        f"Cai;70;M;no;squamous;no;III;R0;no;05/06/{dt.date.today().year - 3}\n",
+        encoding="utf-8",
+    )
+    click(tab, "Clinic list")
+    settle(qtbot)
+    dialog = open_dialog()
+    answer_file_dialogs(monkeypatch, tmp_path / "list.csv")
+    click(dialog, "Open a spreadsheet")
+    settle(qtbot)
+    fill(dialog, {"Patient label": "Name", "Time since surgery": "From the dates in Operated"})
+    settle(qtbot)
+    assert 'input "sex"' in visible_text(dialog)
+    choose(dialog, "Column for Sex", "Gender")
+    fill(dialog, {"Sex: K": "Female", "Sex: M": "Male"})
+    settle(qtbot)
+    assert not button(dialog, "Save the workbook").isEnabled()
+    click(dialog, "Day")
+    settle(qtbot)
+    assert "2 of 3 rows scored" in visible_text(dialog)
+    for text, name in (("Save the workbook", "out.xlsx"), ("Save pages", "out.pdf")):
+        answer_file_dialogs(monkeypatch, tmp_path / name)
+        click(dialog, text)
+        settle(qtbot)
+    _, first, second, _ = openpyxl.load_workbook(tmp_path / "out.xlsx")["Patients"].iter_rows()
+    assert sum(cell.value for cell in first[2:5]) == pytest.approx(1)
+    assert (second[1].value, second[1].data_type, second[2].value) == ("=Bo", "s", None)
+    assert "30 to 90" in second[5].value
+    pages = [page.extract_text().split() for page in PdfReader(tmp_path / "out.pdf").pages]
+    assert [("Åsa" in words, "Female" in words) for words in pages] == [(True, True), (False, False)]
+    dialog.reject()
+
+
+def test_the_calculator_works_without_pandas_scipy_or_the_sheet_reader():
+    script = """
+import sys
+from desktop_app.application import start_qt
+start_qt(with_display=False)
+from PySide6.QtWidgets import QApplication, QComboBox, QLineEdit
+from desktop_app.tabs.calculator.patient_form import PatientForm
+from desktop_app.widgets.job import stop_all_jobs
+from desktop_app.window.main_window import MainWindow
+window = MainWindow()
+window.show()
+for edit in window.findChildren(QLineEdit):
+    edit.setText({"Years since surgery": "2", "Age at surgery": "65"}.get(edit.accessibleName(), ""))
+for box in window.findChild(PatientForm).findChildren(QComboBox):
+    box.setCurrentIndex(1)
+QApplication.processEvents()
+stop_all_jobs(20)
+assert window.calculator.results.outlook is not None
+assert not {"pandas", "scipy", "python_calamine", "openpyxl"} & sys.modules.keys()
+"""
+    subprocess.run([sys.executable, "-c", script], check=True)
