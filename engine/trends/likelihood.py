@@ -17,6 +17,7 @@ NO_HAZARD = -30.0  # the intercept of an interval without excess deaths
 CELLS_IN_CACHE = 40_000
 LARGEST_STEP = 2.0  # in any year's log hazard
 RIDGE = 1e-9
+NEAR_ENOUGH = 1e-7  # a fit that runs out of rounds this close is within 0.001 standard errors of its maximum
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -108,12 +109,15 @@ class Likelihood:
             gain = found[0] - loglik[rows]
             better = gain >= -self._rounding
             improved, worsened = rows[better], rows[~better]
+            # In overdispersed data full steps can swing about the maximum by less than rounding will show.
+            swinging = ((found[1] * steps[rows]).sum(axis=1) < 0) & (found[2] > promised[rows] / 2)
+            found[1][swinging] /= 2
             fits.intercepts[improved], fits.slopes[improved] = trials.intercepts[better], trials.slopes[better]
             loglik[improved], steps[improved], promised[improved] = (values[better] for values in found)
             steps[worsened] /= 2
             if to_beat is not None:  # a slope that is running off to infinity goes on promising, but gains nothing
                 stuck[rows] = np.abs(gain) < tolerance / 10
-        return fits, loglik, promised < tolerance
+        return fits, loglik, promised < max(tolerance, NEAR_ENOUGH)
 
     def _look(self, trials: Trials) -> tuple[FloatArray, FloatArray, FloatArray]:
         """Log likelihoods, scoring steps, and the score times the step."""

@@ -1,5 +1,6 @@
 """One group's life table by year of diagnosis, and the choice of its rows."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields, replace
 from enum import Enum
 
@@ -7,6 +8,7 @@ import numpy as np
 
 from engine.arrays import BoolArray, FloatArray, IntArray
 from engine.errors import Refusal
+from engine.results.result import Sample
 
 MOST_YEARS = 150
 MOST_INTERVALS = 100
@@ -27,6 +29,7 @@ class Series:
     alive: FloatArray  # at its start
     died: FloatArray
     lost: FloatArray
+    at_risk: FloatArray  # with those who were lost counting for part of the interval
     expected: FloatArray  # survival over the interval; 1 unless the statistic is relative
     observed: FloatArray  # the statistic over the interval; NaN where the study's end cut it short
     cumulative: FloatArray  # the same from diagnosis
@@ -35,13 +38,8 @@ class Series:
         return len(self.year)
 
     @property
-    def at_risk(self) -> FloatArray:
-        """Those who were lost count for half the interval."""
-        return self.alive - self.lost / 2
-
-    @property
     def ends_a_year(self) -> BoolArray:
-        return np.diff(self.year, append=-1) != 0
+        return np.not_equal(np.diff(self.year, append=self.year[-1:] + 1), 0)
 
     def take(self, rows: BoolArray | IntArray) -> "Series":
         return Series(*(getattr(self, field.name)[rows] for field in fields(self)))
@@ -74,16 +72,31 @@ def series_of(
     expected: FloatArray,
     observed: FloatArray | None = None,
     cumulative: FloatArray | None = None,
+    at_risk: FloatArray | None = None,
 ) -> Series:
-    """Observed values are worked out from the counts unless the source gives its own."""
+    """What the source does not give is worked out from the counts, by the actuarial method."""
+    at_risk = alive - lost / 2 if at_risk is None else at_risk
     if observed is None:
         cut_short = (lost > 0) & (alive - died - lost < 1e-9 * alive)
-        observed = np.where(cut_short, np.nan, (1 - died / (alive - lost / 2)) / expected)
-    series = Series(
-        year, interval, alive, died, lost, expected, observed, observed if cumulative is None else cumulative
-    )
+        observed = np.where(cut_short, np.nan, (1 - died / at_risk) / expected)
+    given = observed if cumulative is None else cumulative
+    series = Series(year, interval, alive, died, lost, at_risk, expected, observed, given)
     series = series.take(np.lexsort((interval, year)))
     return series if cumulative is not None else replace(series, cumulative=series.running_product(0))
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class GroupedData:
+    """All that the trends need, from whichever source."""
+
+    groups: Mapping[str, Series]  # without groups, one named "all"
+    by: str  # what divides the groups; empty without any
+    statistic: Statistic
+    sample: Sample
+    cautions: Sequence[str] = ()
+    notes: Sequence[str] = ()
+    methods: str = ""
+    landmark: int = 0  # whole years that every patient had survived before counting began
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -109,4 +122,19 @@ class Selection:
                 f"The data cover diagnoses in {series.year.min()} to {series.year.max()} "
                 f"and years {series.interval.min()} to {series.interval.max()} of follow-up.",
             )
+        absent = np.setdiff1d(np.arange(self.conditional_on + 1, chosen.interval.max()), chosen.interval)
+        if len(absent):
+            raise Refusal(
+                f"There is no row for year {absent[0]} of follow-up, but there are rows for later ones.",
+                "Intervals must be numbered 1, 2, 3 and so on, and each must be one year long.",
+            )
         return chosen
+
+
+def while_any_survive(series: Series) -> Series:
+    """Without the first interval that nobody survived, whose hazard would be infinite, and those after it."""
+    first = series.interval.min()
+    fatal = np.bincount(series.interval - first, series.at_risk - series.died) <= 0
+    if fatal[0]:
+        raise Refusal("No patient survived the first year of follow-up, so there is no trend to estimate.")
+    return series.take(series.interval < first + fatal.argmax()) if fatal.any() else series

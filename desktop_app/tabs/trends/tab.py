@@ -1,0 +1,30 @@
+"""The Trends tab. A file dropped on it is opened as grouped data."""
+
+from pathlib import Path
+
+from PySide6.QtGui import QDragEnterEvent, QDropEvent
+
+from desktop_app.tabs.trends.trends_form import TrendsForm
+from desktop_app.widgets.analysis_panel import AnalysisPanel
+from desktop_app.widgets.session import Session
+
+
+class TrendsTab(AnalysisPanel):
+    def __init__(self, session: Session) -> None:
+        form = TrendsForm(session)
+        super().__init__(session, form)
+        self._open_file = form.open_file
+        self.setAcceptDrops(True)
+
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        event.setAccepted(_dropped(event) is not None)
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        if path := _dropped(event):
+            self._open_file(path)
+
+
+def _dropped(event: QDropEvent) -> Path | None:
+    """A study is left for the window to open."""
+    paths = (Path(url.toLocalFile()) for url in event.mimeData().urls() if url.isLocalFile())
+    return next((path for path in paths if path.suffix.lower() != ".toml"), None)
