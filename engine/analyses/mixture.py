@@ -1,6 +1,6 @@
 """The mixture competing-risks analysis."""
 
-from dataclasses import dataclass, fields, replace
+from dataclasses import replace
 from typing import Annotated
 
 import msgspec
@@ -12,37 +12,20 @@ from engine.analyses.request import Context, Findings, Years
 from engine.cohort.cohort import Cohort
 from engine.cohort.selection import from_landmark, to_horizon
 from engine.errors import Refusal
-from engine.fitting.checks import require_events
 from engine.fitting.choosing import EACH_CAUSE
-from engine.fitting.design import standardised_design
 from engine.fitting.fit import Fit
 from engine.fitting.mixture import fit_mixture
-from engine.fitting.mixture_checks import outcome_names
-from engine.fitting.mixture_problem import Structure, outcomes_of
-from engine.fitting.selection import ENTRY_P, Selection, Stepwise
+from engine.fitting.mixture_problem import outcomes_of
+from engine.fitting.mixture_selected import SelectedFit, SelectedModelRefused, fit_selected
+from engine.fitting.selection import ENTRY_P, Stepwise
 from engine.numerics.distributions import DISTRIBUTION_NAMES, Distribution
-from engine.prediction.mixture import MixtureModel
+from engine.prediction.mixture import MixtureModel, Structure
 from engine.prediction.wording import ALL_CAUSES
 from engine.progress import Progress, portion
 from engine.results.phrases import counted, listed, quoted, years
 from engine.results.result import Result
 
 TITLE = "Mixture competing-risks model"
-
-
-@dataclass(frozen=True, slots=True, eq=False, kw_only=True)
-class SelectedFit(Fit):
-    """Its `columns` include the candidates that were dropped, since a refit may choose them."""
-
-    selection: Selection
-
-
-class SelectedModelRefused(Refusal):
-    """The selection ran, but the terms that it kept cannot be fitted."""
-
-    def __init__(self, refusal: Refusal, selection: Selection, cohort: Cohort) -> None:
-        super().__init__(refusal.cause, refusal.remedy)
-        self.selection, self.cohort = selection, cohort
 
 
 class MixtureRequest(ModelRequest, frozen=True, kw_only=True, tag="mixture"):
@@ -78,22 +61,10 @@ class MixtureRequest(ModelRequest, frozen=True, kw_only=True, tag="mixture"):
         forced = self._structure(cohort)
         if not self.candidates:
             return fit_mixture(cohort, forced, self.distribution, main, progress)
-
-        outcome_names(cohort, main)
         candidates = [term for term in self.terms(cohort, self.columns()) if term.label in self.candidates]
-        for terms in {*forced, *((term,) for term in candidates)}:
-            require_events(cohort, ALL_CAUSES, terms if terms in forced else ())
-            standardised_design(terms, cohort)  # refuses constant and collinear columns by name
         stepwise = Stepwise(cohort, forced, candidates, self.distribution, main, portion(progress, 0, 0.02))
-        selection = stepwise.select(self.bootstrap, self.seed, portion(progress, 0.02, 0.97))
-        try:
-            fit = fit_mixture(cohort, selection.structure, self.distribution, main, portion(progress, 0.97, 1))
-        except Refusal as refusal:
-            raise SelectedModelRefused(refusal, selection, cohort) from refusal
-        assert isinstance(fit.model, MixtureModel)
-        same = {field.name: getattr(fit, field.name) for field in fields(fit)}
-        changed = {"columns": self.columns(), "refit": stepwise.refitting(fit.model)}
-        return SelectedFit(**same | changed, selection=selection)
+        selection = stepwise.select(self.bootstrap, self.seed, portion(progress, 0.02, 0.95))
+        return fit_selected(stepwise, selection, portion(progress, 0.95, 1))
 
     def report(self, fit: Fit, context: Context, progress: Progress) -> FamilyReport:
         model = fit.model
@@ -101,21 +72,15 @@ class MixtureRequest(ModelRequest, frozen=True, kw_only=True, tag="mixture"):
         compared, finding = mixture_tables.distributions(fit, model, portion(progress, 0, 0.4))
         figures, tables, notes = mixture_tables.effects(fit, model, portion(progress, 0.4, 0.9))
         status = outcomes_of(fit.cohort, model.outcomes[0], model.span[0]).cause
-        cautions = []
         if isinstance(fit, SelectedFit):
             tables.insert(0, mixture_tables.frequencies(fit.selection))
-            finding = f"{mixture_tables.kept_in_words(fit.selection)} {finding}"
-            cautions.append(
-                "The terms were selected on these same patients, so their effects look larger and surer than they "
-                "are. Validate the model before relying on it."
-            )
+            finding = f"{mixture_tables.kept_in_words(fit.selection.forced, model.structure)} {finding}"
         return FamilyReport(
             title=TITLE,
             methods=self._methods(model),
             finding=finding,
             figures=[fit_against_observed(fit, status, portion(progress, 0.9, 1)), *figures],
             tables=[*tables, compared],
-            cautions=cautions,
             notes=notes,
         )
 
@@ -123,9 +88,10 @@ class MixtureRequest(ModelRequest, frozen=True, kw_only=True, tag="mixture"):
         try:
             findings = super().run(context, progress)
         except SelectedModelRefused as refused:
+            kept = mixture_tables.kept_in_words(refused.selection.forced, refused.selection.structure)
             result = Result(
                 title=TITLE,
-                headline=f"{mixture_tables.kept_in_words(refused.selection)} That model cannot be fitted.",
+                headline=f"{kept} That model cannot be fitted.",
                 tables=[mixture_tables.frequencies(refused.selection)],
                 cautions=[str(refused)],
                 methods=self._selection_methods(),

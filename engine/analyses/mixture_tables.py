@@ -10,7 +10,7 @@ from engine.fitting.mixture_checks import PARAMETER_MEANINGS
 from engine.fitting.mixture_problem import ALPHA, ETA
 from engine.fitting.selection import Selection
 from engine.numerics.distributions import DISTRIBUTION_NAMES
-from engine.prediction.mixture import PARAMETERS, MixtureModel
+from engine.prediction.mixture import PARAMETERS, MixtureModel, Structure
 from engine.prediction.terms import Interaction
 from engine.progress import Progress, portion
 from engine.results.figures import Figure
@@ -58,12 +58,11 @@ def effects(fit: Fit, model: MixtureModel, progress: Progress) -> tuple[list[Fig
 
 def distributions(fit: Fit, model: MixtureModel, progress: Progress) -> tuple[Table, str]:
     """The same terms under each distribution, and a sentence on which fits best."""
-    structure = tuple(parameter.terms for parameter in model.parameters)
     fitted, failures = {model.distribution: fit.estimates[0]}, []
     for place, other in enumerate(name for name in DISTRIBUTION_NAMES if name != model.distribution):
         try:
             step = portion(progress, place / 2, (place + 1) / 2)
-            fitted[other] = fit_mixture(fit.cohort, structure, other, model.outcomes[0], step).estimates[0]
+            fitted[other] = fit_mixture(fit.cohort, model.structure, other, model.outcomes[0], step).estimates[0]
         except Refusal as refusal:
             failures.append(f"{capitalised(DISTRIBUTION_NAMES[other])}: {refusal.cause}")
     best = min(fitted, key=lambda name: fitted[name].aic)
@@ -112,9 +111,9 @@ def frequencies(selection: Selection) -> Table:
     return Table("selection", title, (Field("term", "Term"), *shares, Field("kept", "Kept in")), rows, note)
 
 
-def kept_in_words(selection: Selection) -> str:
-    pairs = zip(selection.structure, selection.forced, strict=True)
-    kept = dict.fromkeys(term.label for terms, forced in pairs for term in terms if term not in forced)
+def kept_in_words(forced: Structure, selected: Structure) -> str:
+    pairs = zip(selected, forced, strict=True)
+    kept = dict.fromkeys(term.label for terms, given in pairs for term in terms if term not in given)
     return f"The selection kept {listed(kept) or 'none of the candidates'}."
 
 
@@ -133,7 +132,8 @@ def _univariable(fit: Fit, model: MixtureModel, progress: Progress) -> tuple[lis
     if len(fit.terms) == 1:
         return list(fit.estimates), []
     terms = [term for term in dict.fromkeys(model.alpha.terms + model.eta.terms) if not isinstance(term, Interaction)]
-    alone, failures = [], []
+    alone: list[Estimates] = []
+    failures = []
     for place, term in enumerate(terms):
         structure = (*((term,) if term in each.terms else () for each in (model.alpha, model.eta)), (), (), ())
         step = portion(progress, place / len(terms), (place + 1) / len(terms))

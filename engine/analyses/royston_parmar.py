@@ -108,6 +108,8 @@ class RoystonParmarRequest(ModelRequest, frozen=True, kw_only=True, tag="royston
             f"A Royston-Parmar model was fitted by maximum likelihood, with the log {quantity} as a restricted cubic "
             f"spline in log time with {df} of freedom and knots {where}."
         ]
+        if fit.model.landmark > 0:
+            sentences.append("Its clock started at the landmark.")
         if self.time_varying:
             own = listed(f"{name} ({df} df)" for name, df in self.time_varying.items())
             sentences.append(f"Time-varying effects, each a spline in log time, were included for {own}.")
@@ -132,7 +134,7 @@ def _knot_table(fit: RoystonParmarFit) -> Table:
         {
             "cause": outcome,
             "spline": name,
-            "years": np.exp(knots).tolist(),
+            "years": (fit.model.landmark + np.exp(knots)).tolist(),
             "log_years": list(knots),
         }
         for outcome, curve in zip(fit.model.outcomes, fit.model.curves, strict=True)

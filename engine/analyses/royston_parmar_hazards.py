@@ -105,7 +105,7 @@ def _names_of(fit: RoystonParmarFit, outcome: int, term: Term) -> list[str]:
 def _times(fit: RoystonParmarFit, outcome: int) -> FloatArray:
     """From the first few events on: before them the curve is guesswork, and may be infinite at zero."""
     start, end = fit.model.span
-    first = np.quantile(fit.cohort.time[fit.cohort.events(fit.model.outcomes[outcome])], 0.02)
+    first = float(np.quantile(fit.cohort.time[fit.cohort.events(fit.model.outcomes[outcome])], 0.02))
     first = min(max(first, start + (end - start) / 500), (start + end) / 2)
     return np.asarray(first + (end - first) * np.linspace(0, 1, 120) ** 2)
 

@@ -11,12 +11,11 @@ from engine.arrays import BoolArray, FloatArray
 from engine.cohort.cohort import Cohort
 from engine.cohort.selection import from_landmark, to_horizon
 from engine.errors import Refusal
-from engine.fitting.baselines import followed_span, known_to, recalibrated_span, uncertainty_note, with_held_uncertainty
-from engine.fitting.checks import few_events, require_events
-from engine.fitting.design import standardised_design
+from engine.fitting.baselines import known_to, recalibrated_span, uncertainty_note, with_held_uncertainty
+from engine.fitting.checks import few_events
 from engine.fitting.extremes import accepted_ranges
 from engine.fitting.fit import Estimates, Fit, Refit
-from engine.fitting.mixture_checks import outcome_names, require_maximum, rising_survival
+from engine.fitting.mixture_checks import outcome_names, require_fittable, require_maximum, rising_survival
 from engine.fitting.mixture_problem import (
     GAMMA,
     LONGEST_STEP,
@@ -25,20 +24,19 @@ from engine.fitting.mixture_problem import (
     MixtureProblem,
     Outcomes,
     Sample,
-    Structure,
     coefficient_names,
     outcomes_of,
 )
 from engine.numerics.distributions import Distribution
 from engine.numerics.newton import Maximum, Pulse, holding, is_sound, maximise, tethered
-from engine.prediction.mixture import MixtureModel
+from engine.prediction.mixture import MixtureModel, Structure, distinct_terms
 from engine.prediction.model import Meaning
 from engine.prediction.wording import ALL_CAUSES
 from engine.progress import Progress, portion
-from engine.results.phrases import counted, rows_text, years
+from engine.results.phrases import counted, rows_text
 
 # The likelihood often has two peaks: the main cause is common and slow, or rarer and quick. Starts cover both.
-_SHIFTS_OF_ALPHA = (0.0, -1.5, 1.5, -3.0)
+_SHIFTS_OF_ALPHA = (0.0, -1.5, 1.5, -3.0, 3.0)
 _MOST_PATIENTS_EXPLORED = 12_000
 _RIVAL_WITHIN = 2.0  # of log likelihood
 DEATHS_FOR_FIVE_CONSTANTS = 100
@@ -46,19 +44,8 @@ DEATHS_FOR_FIVE_CONSTANTS = 100
 
 def fit_mixture(cohort: Cohort, structure: Structure, distribution: Distribution, main: str, progress: Progress) -> Fit:
     """The clock starts at the cohort's landmark. The cohort must be complete in the terms' columns."""
-    names = outcome_names(cohort, main)
-    terms = tuple(dict.fromkeys(term for own in structure for term in own))
-    require_events(cohort, ALL_CAUSES, terms)
-    span = followed_span(cohort, cohort.landmark, float(cohort.time.max()))
-    if span[0] > cohort.landmark:
-        raise Refusal(
-            f"Nobody is followed between {years(cohort.landmark)} and {years(span[0])} from the start, "
-            "where the model's clock begins.",
-            f"Set the landmark to {years(span[0])} or later.",
-        )
     began = time.perf_counter()
-    for own in set(structure):
-        standardised_design(own, cohort)  # refuses constant and collinear columns by name
+    names, span = require_fittable(cohort, structure, main)
     outcomes = outcomes_of(cohort, main, cohort.landmark)
     problem = MixtureProblem(distribution, structure, Sample(cohort, outcomes))
     best, *rivals = peaks(problem, progress)
@@ -108,9 +95,8 @@ def peaks(problem: MixtureProblem, progress: Progress) -> list[Maximum]:
 def recalibrate(model: MixtureModel, cohort: Cohort, progress: Progress) -> Fit:
     """Estimate the constants again with every effect fixed: all five, or with few deaths those of alpha and eta."""
     landmark, horizon = model.span
-    structure = tuple(parameter.terms for parameter in model.parameters)
     cohort = from_landmark(to_horizon(cohort, horizon), landmark)
-    cohort = known_to(cohort, [term for terms in structure for term in terms])
+    cohort = known_to(cohort, distinct_terms(model.structure))
     main, notes = model.outcomes[0], []
     if main not in cohort.causes:
         main = cohort.causes[0]
@@ -119,7 +105,7 @@ def recalibrate(model: MixtureModel, cohort: Cohort, progress: Progress) -> Fit:
     span, cautions = recalibrated_span(cohort, model.span)
     began, pulse = time.perf_counter(), Pulse(progress)
     outcomes = outcomes_of(cohort, main, landmark)
-    problem = MixtureProblem(model.distribution, structure, Sample(cohort, outcomes))
+    problem = MixtureProblem(model.distribution, model.structure, Sample(cohort, outcomes))
     likelihood, working = problem.likelihood(pulse), problem.working(model.coefficients)
     deaths, five, two = int(cohort.events().sum()), ~problem.effects, ~problem.effects & (problem.owner < GAMMA)
     for free in (five, two) if deaths >= DEATHS_FOR_FIVE_CONSTANTS else (two,):
@@ -149,7 +135,7 @@ def recalibrate(model: MixtureModel, cohort: Cohort, progress: Progress) -> Fit:
         covariance = change @ with_held_uncertainty(likelihood(working)[2], free, back @ model.covariance @ back.T)
         covariance = covariance @ change.T
     renewed = msgspec.structs.replace(model, span=span, covariance=covariance, **problem.parameters(working))
-    names = [name for name, is_free in zip(coefficient_names(structure), free, strict=True) if is_free]
+    names = [name for name, is_free in zip(coefficient_names(model.structure), free, strict=True) if is_free]
     estimates = _estimates(cohort, names, renewed.coefficients[free], maximum.covariance, maximum, began)
     notes.append(uncertainty_note(covariance is not None))
     return _fit_of(renewed, cohort, outcomes, estimates, free, cautions, notes)
@@ -189,7 +175,7 @@ def _fit_of(
         columns=model.columns,
         estimates=(estimates,),
         refit=partial(_refit, model, cohort, outcomes, free),
-        terms=tuple(dict.fromkeys(term for parameter in model.parameters for term in parameter.terms)),
+        terms=distinct_terms(model.structure),
         cautions=cautions,
         notes=notes,
         unpublishable=rising_survival(model, cohort),
@@ -199,8 +185,7 @@ def _fit_of(
 def _refit(
     model: MixtureModel, cohort: Cohort, outcomes: Outcomes, free: BoolArray, weights: FloatArray, progress: Progress
 ) -> Refit:
-    structure = tuple(parameter.terms for parameter in model.parameters)
-    problem = MixtureProblem(model.distribution, structure, Sample(cohort, outcomes, weights))
+    problem = MixtureProblem(model.distribution, model.structure, Sample(cohort, outcomes, weights))
     working = problem.working(model.coefficients)
     maximum = _climb_some(problem, working, free, Pulse(progress))
     working[free] = maximum.estimate

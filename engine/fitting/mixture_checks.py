@@ -5,14 +5,17 @@ import numpy as np
 from engine.arrays import BoolArray
 from engine.cohort.cohort import Cohort
 from engine.errors import Refusal
-from engine.fitting.checks import events_named
+from engine.fitting.baselines import followed_span
+from engine.fitting.checks import events_named, require_events
+from engine.fitting.design import standardised_design
 from engine.fitting.extremes import lowest
 from engine.fitting.mixture_problem import MixtureProblem
 from engine.fitting.runaways import flattest_direction, levels_moved
 from engine.numerics.distributions import DISTRIBUTION_NAMES
 from engine.numerics.newton import Maximum
-from engine.prediction.mixture import PARAMETERS, MixtureModel, Parameter
+from engine.prediction.mixture import PARAMETERS, MixtureModel, Parameter, Structure, distinct_terms
 from engine.prediction.terms import design_matrix, design_names
+from engine.prediction.wording import ALL_CAUSES
 from engine.results.phrases import counted, listed, quoted, years
 
 ANY_OTHER = "any_other_cause"
@@ -42,6 +45,22 @@ def outcome_names(cohort: Cohort, main: str) -> tuple[str, str]:
         f"and a mixture model needs {plural} from two competing causes.",
         "Use a Cox or Royston-Parmar model, include more follow-up, or check what each status value means.",
     )
+
+
+def require_fittable(cohort: Cohort, structure: Structure, main: str) -> tuple[tuple[str, str], tuple[float, float]]:
+    """Refuse what can be seen to fail before fitting. Otherwise give the model's outcomes and its span."""
+    names = outcome_names(cohort, main)
+    require_events(cohort, ALL_CAUSES, distinct_terms(structure))
+    span = followed_span(cohort, cohort.landmark, float(cohort.time.max()))
+    if span[0] > cohort.landmark:
+        raise Refusal(
+            f"Nobody is followed between {years(cohort.landmark)} and {years(span[0])} from the start, "
+            "where the model's clock begins.",
+            f"Set the landmark to {years(span[0])} or later.",
+        )
+    for terms in dict.fromkeys(structure):
+        standardised_design(terms, cohort)  # refuses constant and collinear columns by name
+    return names, span
 
 
 def require_maximum(maximum: Maximum, problem: MixtureProblem, outcomes: tuple[str, str]) -> None:

@@ -10,11 +10,8 @@ from engine.cohort.cohort import Cohort
 from engine.fitting.mixture_likelihood import mixture_likelihood, pieces_of
 from engine.numerics.distributions import Distribution
 from engine.numerics.newton import Likelihood, Maximum, Pulse, maximise, tethered
-from engine.prediction.mixture import PARAMETERS, Parameter
+from engine.prediction.mixture import PARAMETERS, Parameter, Structure
 from engine.prediction.terms import Term, design_matrix, design_names, design_slices
-
-# The terms of each of the five parameters, in the order of PARAMETERS.
-Structure = tuple[tuple[Term, ...], ...]
 
 # The most that one step may change the five parameters, as a root mean square over the patients.
 LONGEST_STEP = 1.5

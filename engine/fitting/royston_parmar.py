@@ -84,10 +84,11 @@ def fit_royston_parmar(
     for place, outcome in enumerate(outcomes):
         pulse = Pulse(portion(progress, place / len(outcomes), (place + 1) / len(outcomes)))
         began = time.perf_counter() - design.seconds
-        follow_up = _follow_up(cohort, outcome, background)
-        layout = choose_layout(terms, follow_up.time[follow_up.event], flexibility, events_named(cohort, outcome))
+        follow_up = _follow_up(cohort, outcome, background, cohort.landmark)
+        event_times, named = follow_up.time[follow_up.event], events_named(cohort, outcome)
+        layout = choose_layout(terms, event_times, flexibility, named, cohort.landmark)
         problem = curve_problem(scale, layout, follow_up, design, pulse)
-        maximum = maximise(problem.likelihood(pulse), problem.constant_hazard(), pulse)
+        maximum = problem.solve(pulse)
         _require_maximum(maximum, problem, design, cohort, outcome)
         curve = problem.curve(maximum.estimate, maximum.covariance)
         assert curve.covariance is not None
@@ -114,6 +115,7 @@ def fit_royston_parmar(
         scale=scale,
         terms=tuple(terms),
         curves=tuple(each.curve for each in solved),
+        landmark=cohort.landmark,
         life_table=None if background is None else background.life_table,
         checked_ranges=accepted_ranges([term for term in terms if varying & set(term.names)], cohort),
     )
@@ -136,7 +138,8 @@ def recalibrate(
         require_events(cohort, outcome)
         pulse = Pulse(portion(progress, place / len(model.curves), (place + 1) / len(model.curves)))
         began = time.perf_counter()
-        problem = curve_problem(model.scale, layout, _follow_up(cohort, outcome, background), design, pulse)
+        follow_up = _follow_up(cohort, outcome, background, model.landmark)
+        problem = curve_problem(model.scale, layout, follow_up, design, pulse)
         solved.append(_new_baseline(problem, earlier, cohort, outcome, began, pulse))
         cautions += few_events(cohort, outcome, len(layout.knots))
     renewed = msgspec.structs.replace(model, span=span, curves=tuple(each.curve for each in solved))
@@ -149,11 +152,12 @@ def coefficient_names(layout: Layout) -> tuple[str, ...]:
     return tuple(name + VARYING_CONSTANT if name in varying else name for name in layout.names)
 
 
-def _follow_up(cohort: Cohort, outcome: str, background: Background | None) -> FollowUp:
-    # Log time has no value at zero.
-    times = np.where(cohort.time > 0, cohort.time, HALF_A_DAY)
+def _follow_up(cohort: Cohort, outcome: str, background: Background | None, landmark: float) -> FollowUp:
+    """The clock starts again at a landmark: the data cannot say how much hazard built up before it."""
+    times = np.where(cohort.time > 0, cohort.time - landmark, HALF_A_DAY)  # log time has no value at zero
+    entry = None if cohort.entry is None else np.maximum(cohort.entry - landmark, 0)
     expected = None if background is None else background.matched.hazard_at_exit
-    return FollowUp(times, cohort.events(outcome), cohort.entry, expected)
+    return FollowUp(times, cohort.events(outcome), entry, expected)
 
 
 def _new_baseline(
@@ -267,14 +271,14 @@ def _require_maximum(maximum: Maximum, problem: CurveProblem, design: Design, co
 
 def _negative_hazard(model: RoystonParmarModel, cohort: Cohort) -> str:
     """Why the model may not be published, if its hazard is negative for anyone whom its calculator would accept."""
-    start, end = model.span
+    start, end = (time - model.landmark for time in model.span)
     for outcome, layout, matrix in zip(model.outcomes, model.layouts, model.matrices, strict=True):
-        knots = np.unique([knot for each in (layout, *layout.varying) for knot in each.knots])
+        knots = np.unique(np.concatenate(layout.splines))
         # The slope is constant outside the knots, so these points stand for all times.
         grid = np.linspace(knots[:-1], knots[1:], _CHECKS_BETWEEN_KNOTS).T.ravel()
-        times = np.clip(np.exp(grid), start, max(end, 1e-9))
+        times = np.clip(np.exp(grid), start, max(end, HALF_A_DAY))
         slopes = matrix @ layout.basis(np.log(times), slope=True).T
-        negative = times[slopes[0] + lowest(model.terms, slopes[1:], model.checked_ranges) < 0]
+        negative = model.landmark + times[slopes[0] + lowest(model.terms, slopes[1:], model.checked_ranges) < 0]
         if negative.size:
             hazard = "excess hazard" if model.life_table else "hazard"
             of = "" if outcome == ALL_CAUSES else f" of {events_named(cohort, outcome)}"

@@ -1,6 +1,6 @@
 """One cause's Royston-Parmar likelihood, set up in well-conditioned coordinates."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 
 import numpy as np
@@ -9,8 +9,10 @@ from engine.arrays import BoolArray, FloatArray
 from engine.fitting.design import Design
 from engine.fitting.royston_parmar_likelihood import Block, FollowUp, blocks_of, royston_parmar_likelihood
 from engine.numerics.links import Scale
-from engine.numerics.newton import Likelihood, Pulse
+from engine.numerics.newton import Likelihood, Maximum, Pulse, is_sound, maximise, tethered
 from engine.prediction.royston_parmar import Curve, Layout
+
+_BLOCKS_PER_SCOUT = 8
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,6 +44,20 @@ class CurveProblem:
         coefficients[:2] = np.log(follow_up.event.sum() / at_risk), 1.0
         return self.working(coefficients)
 
+    def solve(self, pulse: Pulse) -> Maximum:
+        """In a large cohort, a rough fit to some of the blocks spares the early steps over all of them."""
+        likelihood, start = self.likelihood(pulse), self.constant_hazard()
+        if len(self.blocks) >= _BLOCKS_PER_SCOUT:
+            scouts = replace(self, blocks=self.blocks[_BLOCKS_PER_SCOUT // 2 :: _BLOCKS_PER_SCOUT])
+            rough = maximise(
+                tethered(scouts.likelihood(pulse), self.effects), start, tolerance=1e-3, most_iterations=12
+            )
+            if is_sound(rough, np.ones(len(start), bool)):
+                maximum = maximise(likelihood, rough.estimate, pulse, most_iterations=10)
+                if maximum.converged:
+                    return maximum
+        return maximise(likelihood, start, pulse)
+
     def curve(self, working: FloatArray, covariance: FloatArray | None = None) -> Curve:
         change = self.to_coefficients
         return Curve(
@@ -58,7 +74,7 @@ def curve_problem(scale: Scale, layout: Layout, follow_up: FollowUp, design: Des
     # A spline's raw columns are nearly collinear. These mixtures of them are orthonormal between the knots.
     whitening = np.zeros((timed, timed))
     bounds = np.cumsum([0, baseline, *(len(each.knots) - 1 for each in layout.varying)]).tolist()
-    for (start, end), knots in zip(pairwise(bounds), [layout.knots, *(v.knots for v in layout.varying)], strict=True):
+    for (start, end), knots in zip(pairwise(bounds), layout.splines, strict=True):
         spread = np.interp(np.linspace(0, len(knots) - 1, 60), np.arange(len(knots)), knots)
         root = np.linalg.qr(layout.basis(spread)[:, start:end] / len(spread) ** 0.5, mode="r")
         whitening[start:end, start:end] = np.linalg.inv(root)

@@ -1,23 +1,23 @@
 """Stepwise selection of a mixture model's terms, repeated over bootstrap samples."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import combinations
 
-import msgspec
 import numpy as np
 
 from engine.arrays import FloatArray
 from engine.cohort.cohort import Cohort
-from engine.fitting.fit import Refit
+from engine.fitting.design import standardised_design
 from engine.fitting.mixture import peaks
-from engine.fitting.mixture_problem import ALPHA, ETA, GAMMA, PHI, RHO, MixtureProblem, Sample, Structure, outcomes_of
+from engine.fitting.mixture_checks import require_fittable
+from engine.fitting.mixture_problem import ALPHA, ETA, GAMMA, PHI, RHO, MixtureProblem, Sample, outcomes_of
 from engine.numerics.distributions import Distribution
 from engine.numerics.inference import chi_squared_p
 from engine.numerics.newton import Maximum, Pulse, is_sound
-from engine.prediction.mixture import MixtureModel
+from engine.prediction.mixture import Structure, distinct_terms
 from engine.prediction.terms import Interaction, Term
 from engine.progress import Progress
 
@@ -53,8 +53,8 @@ class Selection:
     @property
     def terms(self) -> list[Term]:
         """Those forced, the candidates, and the interactions that any sample chose."""
-        forced = (term for terms in self.forced for term in terms)
-        return list(dict.fromkeys([*forced, *self.candidates, *(term for (_, term), _ in self.chosen.most_common())]))
+        chosen = (term for (_, term), _ in self.chosen.most_common())
+        return list(dict.fromkeys([*distinct_terms(self.forced), *self.candidates, *chosen]))
 
     @property
     def structure(self) -> Structure:
@@ -62,7 +62,7 @@ class Selection:
 
 
 class Stepwise:
-    """The recipe, ready to run on any weighting of the cohort. It never refuses."""
+    """The recipe, ready to run on any weighting of the cohort."""
 
     def __init__(
         self,
@@ -74,13 +74,16 @@ class Stepwise:
         progress: Progress,
     ) -> None:
         self.cohort, self.forced, self.candidates, self.distribution = cohort, forced, tuple(candidates), distribution
-        self.outcomes = outcomes_of(cohort, main, cohort.landmark)
+        require_fittable(cohort, forced, main)
+        for term in candidates:
+            standardised_design([term], cohort)  # candidates may repeat one another, but none may be constant
+        self.main, self.outcomes = main, outcomes_of(cohort, main, cohort.landmark)
         problem = MixtureProblem(distribution, forced, Sample(cohort, self.outcomes))
         best = peaks(problem, progress)[0]
         settled = is_sound(best, np.ones(len(best.estimate), bool))
         self._start = problem.to_coefficients @ (best.estimate if settled else problem.start(0.0))
         # One order for the two parts of an interaction, so that every sample names it alike.
-        every = [*(term for terms in forced for term in terms), *candidates]
+        every = [*distinct_terms(forced), *candidates]
         self._main_terms = [term for term in dict.fromkeys(every) if not isinstance(term, Interaction)]
 
     def select(self, samples: int, seed: int, progress: Progress) -> Selection:
@@ -94,16 +97,6 @@ class Stepwise:
             chosen.update((place, term) for place, terms in enumerate(ended.problem.structure) for term in terms)
             unsound += not ended.sound
         return Selection(self.forced, self.candidates, samples, chosen, unsound)
-
-    def refitting(self, model: MixtureModel) -> Callable[[FloatArray, Progress], Refit]:
-        """For a correction of optimism, one pass stands in for the whole selection."""
-
-        def refit(weights: FloatArray, progress: Progress) -> Refit:
-            ended = self.one_pass(weights, progress)
-            parameters = ended.problem.parameters(ended.maximum.estimate)
-            return Refit(msgspec.structs.replace(model, covariance=None, **parameters), ended.sound)
-
-        return refit
 
     def one_pass(self, weights: FloatArray, progress: Progress) -> Pass:
         pulse = Pulse(progress)
@@ -120,6 +113,10 @@ class Stepwise:
         return current
 
 
+def with_term(structure: Structure, parameter: int, term: Term) -> Structure:
+    return tuple((*terms, term) if place == parameter else terms for place, terms in enumerate(structure))
+
+
 def _report(progress: Progress, done: float, doing: str, *_of_one_fit: object) -> None:
     progress(done, doing)
 
@@ -129,8 +126,7 @@ def _test(current: Pass, parameter: int, term: Term, pulse: Pulse) -> Pass:
     before = current.problem
     if term in before.structure[parameter]:
         return current
-    structure = tuple((*terms, term) if place == parameter else terms for place, terms in enumerate(before.structure))
-    larger = MixtureProblem(before.distribution, structure, before.sample)
+    larger = MixtureProblem(before.distribution, with_term(before.structure, parameter, term), before.sample)
     # Aliased columns add no degree of freedom, and the tether keeps them from moving.
     if (df := _rank(larger, parameter) - _rank(before, parameter)) == 0:
         return current

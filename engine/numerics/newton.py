@@ -1,6 +1,7 @@
 """The one likelihood maximiser."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
@@ -123,5 +124,10 @@ def _inverse(information: FloatArray) -> tuple[FloatArray, bool]:
         return np.full_like(information, np.nan), False
     scale = 1 / np.sqrt(np.maximum(np.abs(np.diag(information)), 1e-150))
     scaling = np.outer(scale, scale)
-    values, vectors = np.linalg.eigh(information * scaling)
+    scaled = information * scaling
+    with suppress(np.linalg.LinAlgError):  # the usual case, at a third of the cost
+        root = np.linalg.inv(np.linalg.cholesky(scaled))
+        if (inverse := root.T @ root).trace() < 1e10:
+            return inverse * scaling, True
+    values, vectors = np.linalg.eigh(scaled)
     return (vectors / np.maximum(np.abs(values), 1e-14)) @ vectors.T * scaling, bool((values > 1e-14).all())

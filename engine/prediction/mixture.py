@@ -13,6 +13,8 @@ from engine.prediction.model import StoredModel, patient_blocks
 from engine.prediction.terms import Term, columns_used, design_matrix, design_names
 
 PARAMETERS = ("alpha", "eta", "gamma", "phi", "rho")
+# The terms of each parameter, in that order.
+Structure = tuple[tuple[Term, ...], ...]
 
 
 class Parameter(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -72,8 +74,12 @@ class MixtureModel(StoredModel, frozen=True, kw_only=True, eq=False, tag="mixtur
         return np.concatenate([parameter.coefficients for parameter in self.parameters])
 
     @property
+    def structure(self) -> Structure:
+        return tuple(parameter.terms for parameter in self.parameters)
+
+    @property
     def columns(self) -> tuple[str, ...]:
-        return columns_used([term for parameter in self.parameters for term in parameter.terms])
+        return columns_used(distinct_terms(self.structure))
 
     def cumulative_risk(self, patients: Patients, times: FloatArray) -> FloatArray:
         return self._risk(patients, times, self.span[0])
@@ -114,6 +120,10 @@ class MixtureModel(StoredModel, frozen=True, kw_only=True, eq=False, tag="mixtur
             yield _Block(designs, survival, chance, risk)
 
 
+def distinct_terms(structure: Structure) -> tuple[Term, ...]:
+    return tuple(dict.fromkeys(term for terms in structure for term in terms))
+
+
 def _risk_derivatives(block: _Block) -> tuple[FloatArray, ...]:
     """The change in each cause's risk for a change in each parameter, in the order of PARAMETERS."""
     by_log_odds = block.risk * np.stack([block.chance[1], -block.chance[0]])
@@ -121,7 +131,7 @@ def _risk_derivatives(block: _Block) -> tuple[FloatArray, ...]:
 
     def through(cause: int, change: FloatArray) -> FloatArray:
         at_start = change[cause, :, :1]
-        derivative = by_log_odds * (at_start if cause == 0 else -at_start)
+        derivative: FloatArray = by_log_odds * (at_start if cause == 0 else -at_start)
         derivative[cause] -= still_to_come[cause] * (change[cause, :, 1:] - at_start)
         return derivative
 

@@ -31,7 +31,7 @@ class TimeVarying(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
 
 class Curve(msgspec.Struct, frozen=True, kw_only=True, eq=False, forbid_unknown_fields=True):
-    """One outcome's part of the model. Knots are in log years."""
+    """One outcome's part of the model. Knots are in log years since the model's landmark."""
 
     knots: tuple[float, ...]
     varying: tuple[TimeVarying, ...] = ()
@@ -55,6 +55,11 @@ class Layout:
         varying = [name for each in self.varying for name in spline(f"{each.name}*", each.knots)]
         return ("intercept", *spline("", self.knots), *self.design, *varying)
 
+    @property
+    def splines(self) -> tuple[tuple[float, ...], ...]:
+        """The knots of the baseline, then of each time-varying effect."""
+        return (self.knots, *(each.knots for each in self.varying))
+
     @cached_property
     def columns(self) -> IntArray:
         """For each coefficient, the patient's column that it multiplies."""
@@ -69,8 +74,7 @@ class Layout:
 
     def basis(self, log_time: FloatArray, *, slope: bool = False) -> FloatArray:
         """The functions of time, or their derivatives in log time, shaped times x functions."""
-        every = (self.knots, *(each.knots for each in self.varying))
-        splines = (spline_basis(log_time, knots, slope=slope) for knots in every)
+        splines = (spline_basis(log_time, knots, slope=slope) for knots in self.splines)
         return np.column_stack([np.full(len(log_time), float(not slope)), *splines])
 
     def matrix(self, coefficients: FloatArray) -> FloatArray:
@@ -108,6 +112,7 @@ class RoystonParmarModel(StoredModel, frozen=True, kw_only=True, eq=False, tag="
     scale: Scale
     terms: tuple[Term, ...]
     curves: tuple[Curve, ...]  # one for each outcome
+    landmark: float = 0.0  # where its clock starts
     life_table: str | None = None  # if the hazard is the excess over a general population's
     # For numbers whose effect varies with time, the values within which the hazard was checked for its sign.
     checked_ranges: dict[str, tuple[float, float]] = {}
@@ -117,10 +122,10 @@ class RoystonParmarModel(StoredModel, frozen=True, kw_only=True, eq=False, tag="
             raise ValueError("a Royston-Parmar model has one curve for each outcome")
         for curve, layout in zip(self.curves, self.layouts, strict=True):
             size = len(layout.columns)
-            if curve.coefficients.shape != (size,) or np.shape(curve.covariance) not in ((), (size, size)):
+            square = curve.covariance is None or curve.covariance.shape == (size, size)
+            if curve.coefficients.shape != (size,) or not square:
                 raise ValueError("a curve's coefficients do not match its knots and terms")
-            every = (curve.knots, *(each.knots for each in curve.varying))
-            if any(len(knots) < 2 or not (np.diff(knots) > 0).all() for knots in every):
+            if any(len(knots) < 2 or not (np.diff(knots) > 0).all() for knots in layout.splines):
                 raise ValueError("a spline needs two or more rising knots")
 
     @cached_property
@@ -161,12 +166,12 @@ class RoystonParmarModel(StoredModel, frozen=True, kw_only=True, eq=False, tag="
         return np.sqrt(np.maximum(variance, 0)).T
 
     def log_hazard(self, patients: Patients, times: FloatArray, outcome: int = 0) -> tuple[FloatArray, FloatArray]:
-        """A few patients' log hazards at times above zero, and their gradients in that outcome's coefficients.
+        """A few patients' log hazards at times after the landmark, and their gradients in that outcome's coefficients.
 
         Shaped patients x times, and patients x times x coefficients. NaN where the hazard is not positive.
         """
         layout, coefficients = self.layouts[outcome], self.curves[outcome].coefficients
-        columns = self._patient_columns(patients)[:, None, layout.columns]
+        columns, times = self._patient_columns(patients)[:, None, layout.columns], times - self.landmark
         level, slope = (columns * layout.basis(np.log(times), slope=s)[:, layout.functions] for s in (False, True))
         _, rise, bend = cumulative_hazard(self.scale, level @ coefficients)
         speed = slope @ coefficients
@@ -183,9 +188,10 @@ class RoystonParmarModel(StoredModel, frozen=True, kw_only=True, eq=False, tag="
         return np.concatenate([block.risk[:, :, grid.places].transpose(1, 2, 0) for block in blocks])
 
     def _grid(self, times: FloatArray, start: float) -> _Grid:
+        times, start = times - self.landmark, start - self.landmark
         later = times > start
         asked = np.log(times[later])
-        knots = np.unique([knot for curve in self.curves for each in (curve, *curve.varying) for knot in each.knots])
+        knots = np.unique([knot for layout in self.layouts for spline in layout.splines for knot in spline])
         edges = np.unique([*asked, np.log(start) if start > 0 else asked.min(initial=knots[0]) + _EARLY_PANELS[0]])
         at_nodes, slopes = [], []
         if len(self.curves) > 1:
