@@ -1,5 +1,6 @@
 """AUC, Brier score, ROC curve and net benefit of predicted risks at one horizon, weighted for censoring."""
 
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from math import nan
@@ -7,41 +8,36 @@ from typing import NamedTuple
 
 import numpy as np
 
-from engine.arrays import FloatArray, IntArray
+from engine.arrays import BoolArray, FloatArray, IntArray
 from engine.validation.censoring import Horizon
 
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Ranking:
     order: IntArray
+    is_new: BoolArray  # in that order, where the risk rises
     ranks: IntArray  # equal risks share one
     distinct: FloatArray  # the risk at each rank
 
 
 def ranking_of(risk: FloatArray, like: Ranking | None = None) -> Ranking:
     """Most models order patients alike at every time, so `like` usually saves the sort."""
-    if like is not None:
-        ordered = risk[like.order]
-        rises = np.diff(ordered)
-        if len(like.distinct) == len(risk) and (rises > 0).all():
-            return Ranking(like.order, like.ranks, ordered)
-    if like is not None and (rises >= 0).all():
-        order = like.order
-    else:
-        order = np.argsort(risk)
-        ordered = risk[order]
-        rises = np.diff(ordered)
-    is_new = np.concatenate([[True], rises > 0])
+    order = np.argsort(risk) if like is None else like.order
+    ordered = risk[order]
+    if like is not None and (ordered[1:] < ordered[:-1]).any():
+        return ranking_of(risk)
+    is_new = np.concatenate([[True], ordered[1:] > ordered[:-1]])
+    if like is not None and np.array_equal(is_new, like.is_new):
+        return Ranking(order, is_new, like.ranks, ordered[is_new])
     ranks = np.empty(len(risk), np.intp)
     ranks[order] = np.cumsum(is_new) - 1
-    return Ranking(order, ranks, ordered[is_new])
+    return Ranking(order, is_new, ranks, ordered[is_new])
 
 
 class Scores(NamedTuple):
     auc: float
     brier: float
     ipa: float  # the share by which the Brier score betters one risk for everyone
-    oe_ratio: float
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,7 +48,7 @@ class Accuracy:
 
     @cached_property
     def scores(self) -> Scores:
-        return self._scores(*self.weighted, *self._by_rank, float(self.risk.sum()), len(self.risk))
+        return self._scores(*self.weighted, *self._by_rank, len(self.risk))
 
     @cached_property
     def weighted(self) -> tuple[FloatArray, FloatArray]:
@@ -65,7 +61,7 @@ class Accuracy:
         weights = censoring_weights[self.horizon.places] * counts
         cases, controls = weights * self.horizon.case, weights * self.horizon.control
         by_rank = self._sum_by_rank(cases), self._sum_by_rank(controls)
-        return self._scores(cases, controls, *by_rank, float(counts @ self.risk), float(counts.sum()))
+        return self._scores(cases, controls, *by_rank, float(counts.sum()))
 
     def auc_influence(self, *, fixed_weights: bool = False) -> FloatArray:
         auc, (cases, controls), (cases_at, controls_at) = self.scores.auc, self.weighted, self._by_rank
@@ -115,23 +111,23 @@ class Accuracy:
         return weighted + self.horizon.follow_up.influence_of_weights(weighted, self.horizon.places)
 
     def _scores(
-        self,
-        cases: FloatArray,
-        controls: FloatArray,
-        cases_at: FloatArray,
-        controls_at: FloatArray,
-        expected: float,
-        size: float,
+        self, cases: FloatArray, controls: FloatArray, cases_at: FloatArray, controls_at: FloatArray, size: float
     ) -> Scores:
         all_cases, all_controls = float(cases_at.sum()), float(controls_at.sum())
         if size == 0 or all_cases + all_controls < size * (1 - 1e-9):  # nobody in this sample was followed long enough
-            return Scores(nan, nan, nan, nan)
+            return Scores(nan, nan, nan)
         brier = float(cases @ self._losses[0] + controls @ self._losses[1]) / size
-        oe_ratio = all_cases / expected if expected > 0 else nan
         if min(all_cases, all_controls) <= 0:
-            return Scores(nan, brier, nan, oe_ratio)
+            return Scores(nan, brier, nan)
         pairs = all_cases * all_controls
-        return Scores(float(cases_at @ _below(controls_at)) / pairs, brier, 1 - brier * size * size / pairs, oe_ratio)
+        return Scores(float(cases_at @ _below(controls_at)) / pairs, brier, 1 - brier * size * size / pairs)
+
+
+def accuracies(horizons: Iterable[Horizon], risks: Iterable[FloatArray]) -> Iterator[Accuracy]:
+    ranking = None
+    for horizon, risk in zip(horizons, risks, strict=True):
+        ranking = ranking_of(risk, ranking)
+        yield Accuracy(horizon, risk, ranking)
 
 
 def standard_error(influence: FloatArray) -> float:
