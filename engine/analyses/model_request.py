@@ -42,7 +42,7 @@ class ModelRequest(Request, frozen=True, kw_only=True):
 
     predictors: tuple[str, ...] = ()
     cause: str = ALL_CAUSES  # or a cause's name, or "each"
-    splines: dict[str, Knots] = {}  # predictor -> the number of knots, or the knots
+    splines: dict[str, Knots] = msgspec.field(default_factory=dict)  # predictor -> how many knots, or where
     interactions: tuple[tuple[str, str], ...] = ()  # pairs of predictors
     categorical: tuple[str, ...] = ()  # predictors whose numbers are codes for levels
 

@@ -38,6 +38,22 @@ class RiskSets:
             np.cumsum(per_time[start:end][::-1], axis=0, out=sums[start:end][::-1])
         return sums
 
+    def up_to_each_time(self, per_time: FloatArray) -> FloatArray:
+        """Sums over each time and all earlier ones of its stratum, along the first axis."""
+        sums = np.empty_like(per_time)
+        for start, end in pairwise(self.bounds.tolist()):
+            np.cumsum(per_time[start:end], axis=0, out=sums[start:end])
+        return sums
+
+    def only(self, kept: BoolArray) -> "RiskSets":
+        """The risk sets at some of the times. One more, a stratum of its own at infinity, takes rows in none."""
+        counted = np.r_[0, np.cumsum(kept)]
+        bounds = counted[self.bounds]
+        latest = np.where(counted[1:] > np.repeat(bounds[:-1], np.diff(self.bounds)), counted[1:] - 1, -1)
+        before = None if self.before is None else np.r_[latest, -1][self.before]
+        last = np.where(latest < 0, bounds[-1], latest)[self.last]
+        return RiskSets(np.r_[self.times[kept], np.inf], np.r_[bounds, bounds[-1] + 1], last, before)
+
 
 def risk_sets(time: FloatArray, entry: FloatArray | None = None, stratum: IntArray | None = None) -> RiskSets:
     late = entry is not None and bool((entry > 0).any())

@@ -1,0 +1,109 @@
+"""Cox and Fine-Gray regression on arrays."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from engine.arrays import BoolArray, FloatArray
+from engine.numerics.newton import Maximum, maximise
+from engine.numerics.partial_likelihood import EventTimes, FollowUp, PartialLikelihood, Point
+from engine.numerics.sandwich import score_variance
+from engine.progress import Progress, portion, silent
+
+# Newton's last step squares this, and the information is taken again after it.
+TOLERANCE = 1e-7
+ROWS_WORTH_A_TRIAL = 20_000
+TRIAL_STRIDE = 12
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Regression:
+    maximum: Maximum  # its covariance is the inverse of the information
+    covariance: FloatArray  # the one to report: the sandwich, for Fine-Gray
+    point: Point  # at the estimate
+
+    @property
+    def estimate(self) -> FloatArray:
+        return self.maximum.estimate
+
+    @property
+    def se(self) -> FloatArray:
+        return np.sqrt(np.diag(self.covariance))
+
+    @property
+    def sound(self) -> bool:
+        return self.maximum.converged and not self.maximum.diverging.any()
+
+
+def cox_regression(x: FloatArray, time: FloatArray, event: BoolArray, entry: FloatArray | None = None) -> Regression:
+    """With Efron's ties. `x` is rows x predictors, of moderate size. It never refuses: look at `sound`."""
+    return regress(EventTimes(FollowUp(time, event, entry)), np.ascontiguousarray(x - x.mean(axis=0)))
+
+
+def fine_gray_regression(
+    x: FloatArray, time: FloatArray, event: BoolArray, competing: BoolArray, entry: FloatArray | None = None
+) -> Regression:
+    """Like `cox_regression`, with sandwich errors."""
+    follow_up = FollowUp(time, event, entry, efron=False, competing=competing)
+    return regress(EventTimes(follow_up), np.ascontiguousarray(x - x.mean(axis=0)))
+
+
+def regress(
+    times: EventTimes, matrix: FloatArray, progress: Progress = silent, start: FloatArray | None = None
+) -> Regression:
+    """`matrix` is centred and row-major."""
+    likelihood = PartialLikelihood(times, matrix)
+    if start is None:
+        start = _trial_estimate(times.follow_up, matrix, portion(progress, 0, 0.1))
+    maximum = maximise(likelihood, start, portion(progress, 0.1, 0.9), tolerance=TOLERANCE)
+    with np.errstate(all="ignore"):
+        point = Point(likelihood, maximum.estimate)
+        if not maximum.converged:
+            return Regression(maximum, maximum.covariance, point)
+        information = point.information()
+        progress(0.9, "Estimating standard errors")
+        # At a true maximum the last, tiny step leaves the curvature as it was; towards infinity it keeps fading.
+        change = np.diag(maximum.covariance @ information @ maximum.covariance) / np.diag(maximum.covariance)
+        diverging = ~(np.abs(change - 1) < 0.05)
+        if diverging.any():
+            return Regression(replace(maximum, diverging=diverging), maximum.covariance, point)
+        inverse = np.linalg.inv(information)
+        maximum = replace(maximum, loglik=point.loglik, covariance=inverse, diverging=diverging)
+        if times.follow_up.competing is None:
+            return Regression(maximum, inverse, point)
+        return Regression(maximum, inverse @ score_variance(point) @ inverse, point)
+
+
+def regress_again(
+    original: Regression, weights: FloatArray, information: FloatArray, progress: Progress
+) -> tuple[FloatArray, Point, bool]:
+    """The estimate for a resample, the likelihood there, and whether it is sound. `information` is the original's."""
+    rows = np.flatnonzero(weights)
+    follow_up = original.point.times.follow_up.take(rows)
+    likelihood = PartialLikelihood(EventTimes(follow_up, weights[rows]), original.point.matrix[rows])
+    # Too weak to move an estimate that exists, this keeps one finite when the sample lacks a level or its events.
+    anchor = 1e-8 * information
+
+    def anchored(coefficients: FloatArray) -> tuple[float, FloatArray, FloatArray]:
+        loglik, score, curvature = likelihood(coefficients)
+        shift = coefficients - original.estimate
+        return loglik - float(shift @ anchor @ shift) / 2, score - anchor @ shift, curvature + anchor
+
+    maximum = maximise(anchored, original.estimate, progress, tolerance=1e-5)
+    informed = np.diag(maximum.covariance) < 1e3 * np.diag(original.maximum.covariance)
+    with np.errstate(all="ignore"):
+        return maximum.estimate, Point(likelihood, maximum.estimate), maximum.converged and bool(informed.all())
+
+
+def _trial_estimate(follow_up: FollowUp, matrix: FloatArray, progress: Progress) -> FloatArray:
+    """A fit to a fraction of a large cohort saves about half of the steps on all of it."""
+    zeros = np.zeros(matrix.shape[1])
+    if len(matrix) < ROWS_WORTH_A_TRIAL:
+        return zeros
+    rows = slice(None, None, TRIAL_STRIDE)
+    likelihood = PartialLikelihood(EventTimes(follow_up.take(rows)), np.ascontiguousarray(matrix[rows]))
+    trial = maximise(likelihood, zeros, progress, tolerance=1.0, most_iterations=12)
+    if not trial.converged:
+        return zeros
+    # An effect that the fraction cannot tell from zero may be wild, as for a rare level.
+    return np.where(trial.estimate**2 > 4 * np.diag(trial.covariance), trial.estimate, 0.0)
