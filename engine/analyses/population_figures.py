@@ -104,16 +104,20 @@ def _net_line(group: Comparison, label: str, colour: int = 0, band: bool = True)
 
 
 def _net_times(group: Comparison) -> FloatArray:
-    """The weights of the last few patients swing the curve wildly, so it stops before them."""
+    """The weights of the oldest and the last few patients swing the curve wildly, so it stops before them."""
     curve = group.observed
     enough = curve.times[curve.tally.at_risk >= _FEWEST_FOR_NET]
-    return np.linspace(group.since, enough[-1] if len(enough) else curve.end, _POINTS)
+    end = enough[-1] if len(enough) else curve.end
+    return np.linspace(group.since, min(end, group.times[-1]) if group.times[-1] > group.since else end, _POINTS)
 
 
 def _net_plot(name: str, title: str, groups: Groups, lines: Sequence[Line]) -> Plot:
     highest = max(float(np.nanmax(line.y, initial=1.0)) for line in lines)
     y = share_axis("Survival", (0.0, float(np.ceil(highest * 10 - 0.05)) / 10))
-    note = f"Shading is the 95% confidence interval. A curve stops when fewer than {_FEWEST_FOR_NET} remain at risk."
+    note = (
+        "Shading is the 95% confidence interval. "
+        f"A curve stops at the last time reported, or when fewer than {_FEWEST_FOR_NET} remain at risk."
+    )
     marks: list[Mark] = [*([Guide(y=1.0)] if highest > 1.005 else []), *lines]
     return _plot(name, title, groups, marks, note, y, max(float(line.x[-1]) for line in lines))
 

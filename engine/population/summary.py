@@ -55,9 +55,12 @@ def _trend(sexes: list[Series], age: int) -> Plot:
         years = np.array(one.years, np.float64)
         lives = np.array([one.life_expectancy(year, age) for year in one.years])
         observed = max(int((years <= _latest(one)).sum()), 1)
-        lines.append(Line(_PEOPLE[one.sex].capitalize(), years[:observed], lives[:observed], colour))
-        if observed < len(years):
-            lines.append(Line("projected", years[observed - 1 :], lives[observed - 1 :], colour, Dash.DOTTED))
+        people, is_projected = _PEOPLE[one.sex].capitalize(), observed < len(years)
+        lines.append(Line("" if is_projected else people, years[:observed], lives[:observed], colour))
+        if is_projected:
+            lines.append(
+                Line(f"{people}, projected", years[observed - 1 :], lives[observed - 1 :], colour, Dash.DOTTED)
+            )
     title = ": ".join(filter(None, [f"Life expectancy at {age or 'birth'}", sexes[0].population]))
     return Plot("life_expectancy", title, Axis("Calendar year", whole=True), Axis("Life expectancy (years)"), lines)
 

@@ -100,7 +100,7 @@ class LifeTable(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True, f
     @property
     def countries(self) -> tuple[str, ...]:
         """Those it names; none where the source does not say."""
-        return tuple(dict.fromkeys(series.country for series in self.series if series.country))
+        return tuple(sorted({series.country for series in self.series if series.country}))
 
     @property
     def years(self) -> tuple[int, int]:

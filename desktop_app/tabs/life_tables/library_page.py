@@ -40,6 +40,7 @@ class LibraryPage(QStackedWidget):
         self.list = QListWidget()
         self.list.setAccessibleName("Life tables")
         self.list.setWordWrap(True)
+        self.list.setSpacing(self.fontMetrics().descent())
         self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.page, self.importer = SplitPage(), ImportPage()
         self._use, self._remove = QPushButton("Use this table"), QPushButton("Remove…")

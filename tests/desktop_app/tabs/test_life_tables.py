@@ -1,7 +1,7 @@
 import math
 
 import pytest
-from PySide6.QtCore import QMimeData, QPoint, Qt, QUrl
+from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
 from PySide6.QtGui import QDragEnterEvent, QDropEvent
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
@@ -41,7 +41,7 @@ def drop(widget, *paths):
     files = QMimeData()
     files.setUrls([QUrl.fromLocalFile(str(path)) for path in paths])
     for kind in (QDragEnterEvent, QDropEvent):
-        event = kind(QPoint(600, 300), Qt.DropAction.CopyAction, files, LEFT, Qt.KeyboardModifier.NoModifier)
+        event = kind(QPointF(600, 300), Qt.DropAction.CopyAction, files, LEFT, Qt.KeyboardModifier.NoModifier)
         QApplication.sendEvent(widget, event)
 
 

@@ -78,7 +78,7 @@ def test_a_table_that_names_no_country_serves_one_country_only():
 
 def test_a_cohort_with_no_country_is_asked_which_of_several_applies():
     cohort = patients([1], 0, 60, "2005-01-01", "male")
-    assert [option.value for option in questions(cohort, COUNTRIES)["country",].options] == list(HAZARDS)
+    assert [option.value for option in questions(cohort, COUNTRIES)["country",].options] == sorted(HAZARDS)
     assert match(cohort, COUNTRIES, Matching(country="korea")).hazard_at_exit == pytest.approx([0.02])
 
 
