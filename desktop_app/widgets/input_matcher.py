@@ -1,10 +1,11 @@
 """Matching a calculator's inputs to a spreadsheet's columns, and its choices to their values."""
 
 from collections.abc import Mapping
+from itertools import pairwise
 from typing import Any
 
 import msgspec
-from PySide6.QtCore import QSignalBlocker
+from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtWidgets import QFormLayout, QWidget
 
 from desktop_app.widgets.fields import Choice, FormField, Text
@@ -61,6 +62,17 @@ class InputMatcher(FormField):
         for row in self._rows:
             self.column_layout.addWidget(row)
             row.changed.connect(self.changed)
+        # New widgets would otherwise take the keyboard after everything else in the window.
+        previous = self.previousInFocusChain()
+        while previous is not self and not _takes_tab(previous):
+            previous = previous.previousInFocusChain()
+        for control in (control for row in self._rows for control in row.controls()):
+            QWidget.setTabOrder(previous, control)
+            previous = control
+
+
+def _takes_tab(widget: QWidget) -> bool:
+    return bool(widget.focusPolicy() & Qt.FocusPolicy.TabFocus)
 
 
 class _InputRow(FormField):
@@ -82,6 +94,10 @@ class _InputRow(FormField):
             self.column_layout.addWidget(widget)
         self._show_details(source)
         self._column.changed.connect(self._column_changed)
+
+    def controls(self) -> list[QWidget]:
+        fields = [self._column, *([self._everyone] if self._everyone else self._levels.values())]
+        return [field.focusProxy() or field for field in fields]
 
     def match(self) -> str | InputSource | None:
         column = self._column.value()
@@ -117,10 +133,8 @@ class _InputRow(FormField):
             self._add_levels(form, item, self._columns[column], source)
         self.column_layout.addWidget(self._details)
         self._details.setVisible(form.rowCount() > 0)
-        previous: QWidget = self._column
-        for field in [self._everyone] if self._everyone else self._levels.values():
-            QWidget.setTabOrder(previous, field)
-            previous = field
+        for before, after in pairwise(self.controls()):
+            QWidget.setTabOrder(before, after)
 
     def _add_levels(self, form: QFormLayout, item: ChoiceInput, column: Column, source: InputSource) -> None:
         # A look at the top of the column spares labelling a million distinct numbers.

@@ -3,7 +3,7 @@
 import datetime as dt
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal, TypeVar
 
 import msgspec
@@ -61,6 +61,12 @@ class ClinicList:
     @property
     def scored(self) -> IntArray:
         return np.flatnonzero(self.scores.reasons.missing)
+
+    @property
+    def preview(self) -> Table:
+        """The workbook's table without the inputs."""
+        (table,) = self.result.tables
+        return replace(table, fields=tuple(field for field in table.fields if not field.key.startswith("input")))
 
     def outlooks(self, population: LifeTable | None, progress: Progress) -> Iterator[tuple[Outlook, str]]:
         """Each scored patient's, with a label for the page."""
@@ -164,9 +170,10 @@ def _table(
     shown += [("Why not scored", Style.TEXT, _cells(scores.reasons)), ("Caution", Style.TEXT, _cells(scores.cautions))]
     if clock.asks_survived(calculator):
         shown.append((f"Years since {calculator.wording.start}", Style.TIME, _cells(Numbers(survived))))
+    keys = [*(f"result_{at}" for at in range(len(shown))), *(f"input_{at}" for at in range(len(inputs)))]
     shown += [(name, Style.TEXT, _cells(column)) for name, column in inputs.items()]
-    fields = tuple(Field(f"column_{at}", label, style, missing="") for at, (label, style, _) in enumerate(shown))
-    keys, rows = [field.key for field in fields], list[dict[str, Cell]]()
+    fields = tuple(Field(key, label, style, missing="") for key, (label, style, _) in zip(keys, shown, strict=True))
+    rows: list[dict[str, Cell]] = []
     for cells in zip(*(cells for _, _, cells in shown), strict=True):
         if not len(rows) % 5000:
             progress(len(rows) / len(sheet.rows), "Listing patients")

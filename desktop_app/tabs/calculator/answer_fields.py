@@ -1,8 +1,10 @@
 """The controls that take one answer each. All start empty."""
 
+import time
 from collections.abc import Sequence
 
 from PySide6.QtCore import QEvent, QObject, QSignalBlocker, Signal
+from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QCheckBox, QLineEdit, QVBoxLayout, QWidget
 
 from desktop_app.tabs.calculator.parts import mark_wrong, row_of
@@ -10,6 +12,9 @@ from desktop_app.widgets.fields import DropDown
 from desktop_app.widgets.messages import literal, plain_label
 from engine.prediction.input_checks import range_text
 from engine.prediction.inputs import ChoiceInput, Input, NumberInput
+from engine.prediction.typed_values import folded
+
+_TYPING_PAUSE = 1.0  # seconds
 
 
 class AnswerField(QWidget):
@@ -88,12 +93,33 @@ class NumberField(AnswerField):
         self.edit.setPlaceholderText(reason or self._range)
 
 
+class _SpeltChoice(DropDown):
+    """Typing "II" picks II. Qt's own search takes a repeated letter to mean the next match, which is III."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._typed, self._typed_at = "", 0.0
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        key, recent = event.text(), self._typed if time.monotonic() - self._typed_at < _TYPING_PAUSE else ""
+        self._typed, self._typed_at = "", time.monotonic()
+        if not key or not key.isprintable() or not (recent + key).strip():
+            super().keyPressEvent(event)
+            return
+        labels = {place: folded(self.itemText(place)) for place in range(1, self.count())}
+        for typed in filter(str.strip, (recent + key, key)):
+            if found := [place for place, label in labels.items() if label.startswith(folded(typed))]:
+                self._typed = typed
+                self.setCurrentIndex(next((place for place in found if labels[place] == folded(typed)), found[0]))
+                return
+
+
 class ChoiceField(AnswerField):
     def __init__(self, item: ChoiceInput, suffix: str) -> None:
         super().__init__([item])
         self._name, self._values = item.name, ["", *(choice.value for choice in item.choices)]
         self._nothing = "Not given" if item.block else ""
-        self.box = DropDown()
+        self.box = _SpeltChoice()
         self.box.addItems([self._nothing, *(choice.label for choice in item.choices)])
         self._describe(self.box, item.label + suffix, item.help)
         row_of(self, self.box)

@@ -80,6 +80,8 @@ class ClinicListDialog(Dialog):
         for button in self._outputs:
             self.buttons.addButton(button, self.buttons.ButtonRole.ActionRole)
         self.fill(body, JobBar(self._reader), JobBar(self._runner), self._status)
+        for button in self.findChildren(QPushButton):
+            button.setAutoDefault(False)  # Enter in a field must not open or save anything
         self._sheets.hide()
         self._form.hide()
 
@@ -144,7 +146,7 @@ class ClinicListDialog(Dialog):
         self._headline.setText(result.headline)
         self._cautions.setText("\n".join([*([SIMULATED_NOTICE] if result.simulated else []), *result.cautions]))
         self._cautions.setVisible(bool(self._cautions.text()))
-        self._table.setWidget(TableView(result.tables[0]))
+        self._table.setWidget(TableView(scored.preview))
         self._stack.setCurrentIndex(1)
         for button, possible in zip(self._outputs, (True, count > 0, 0 < count <= MOST_PREVIEWED), strict=True):
             button.setEnabled(possible)

@@ -5,7 +5,16 @@ from pathlib import Path
 
 from PySide6.QtCore import QSignalBlocker, Qt, Signal
 from PySide6.QtGui import QGuiApplication, QPalette
-from PySide6.QtWidgets import QCheckBox, QHBoxLayout, QLabel, QPushButton, QStackedWidget, QVBoxLayout, QWidget
+from PySide6.QtWidgets import (
+    QCheckBox,
+    QHBoxLayout,
+    QLabel,
+    QPushButton,
+    QSizePolicy,
+    QStackedWidget,
+    QVBoxLayout,
+    QWidget,
+)
 
 from desktop_app.drawing.icons import faint_crowd
 from desktop_app.drawing.pages import print_with_preview
@@ -38,6 +47,7 @@ class ResultPane(QWidget):
         self.view, self.placeholder, self._stack = OutlookView(), Placeholder(), QStackedWidget()
         self._waiting, crowd, line = QWidget(), Painted(""), self.fontMetrics().height()
         crowd.setFixedWidth(14 * line)
+        crowd.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Fixed)
         crowd.setContextMenuPolicy(Qt.ContextMenuPolicy.NoContextMenu)
         crowd.show_drawing(faint_crowd)
         waiting = QHBoxLayout(self._waiting)

@@ -21,8 +21,9 @@ class TimeForm(Rows):
         super().__init__()
         self._calculator, start = calculator, calculator.wording.start
         self.label = f"Time since {start}"
-        reach = f"Up to {clock.duration(calculator.model.span[1])}."
-        self._years = self._edit(f"Years since {start}", f"{reach} For someone at the very start, type 0.")
+        first, last = calculator.model.span
+        reach = f"From {clock.duration(first) if first else '0 (at ' + start + ')'} to under {clock.duration(last)}."
+        self._years = self._edit(f"Years since {start}", reach)
         self._months = self._edit(f"Months since {start}", "Added to the years. Either may be left empty.")
         self._date = self._edit(f"Date of {start}", "Such as 2024-03-27, 27.3.2024 or 27 Mar 2024.", "YYYY-MM-DD")
         self._until = self._edit("Counted up to", "The date of the consultation, if it is not today.", "today")

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from engine.arrays import BoolArray, FloatArray, IntArray
+from engine.arrays import BoolArray, FloatArray
 from engine.columns import Patients, take
 from engine.errors import Refusal
 from engine.numerics.inference import log_log_limits
@@ -18,7 +18,6 @@ from engine.prediction.model import Meaning, Model
 from engine.prediction.optional_blocks import Detail, OptionalBlocksModel
 from engine.prediction.outlook import answers, clock
 from engine.prediction.outlook.context import population_context
-from engine.prediction.outlook.frequencies import hundred_people
 from engine.prediction.outlook.snapshot import Consultation, OtherEstimate, Outlook, Risks
 from engine.prediction.predict_breast import PredictBreastModel
 from engine.prediction.restricted_mean import restricted_mean
@@ -52,9 +51,9 @@ def calculate(calculator: Calculator, consultation: Consultation, population: Li
     at = consultation.at
     if at is None or at not in times:
         at = max(times) if consultation.times else clock.headline_time(calculator, survived, times)
-    places = np.searchsorted(grid, times)
+    places = tuple(np.searchsorted(grid, times).tolist())
 
-    risks = [_rounded(label, np.clip(each, 0, 1), places) for label, each in zip(labels, every, strict=True)]
+    risks = [Risks(label, np.clip(each, 0, 1), places) for label, each in zip(labels, every, strict=True)]
     chosen = 1 if consultation.second_choice is None else 2
     context = population_context(calculator, take(checked.patients, slice(1)), consultation, population, grid)
     compared = grid > survived
@@ -71,7 +70,6 @@ def calculate(calculator: Calculator, consultation: Consultation, population: Li
         inputs=tuple(answers.input_lines(calculator, checked)),
         grid=grid,
         steps=steps,
-        places=tuple(places.tolist()),
         place=int(np.searchsorted(grid, at)),
         risks=risks[0],
         limits=_limits(risks[0], model.risk_se(patient, grid, survived)),
@@ -144,11 +142,6 @@ def _grid(model: Model, survived: float, times: list[float]) -> tuple[FloatArray
     return np.unique(np.maximum(np.concatenate([[survived], points, times]), survived)), steps
 
 
-def _rounded(label: str, risks: FloatArray, places: IntArray) -> Risks:
-    rising = np.unique(places)
-    return Risks(label, risks, dict(zip(rising.tolist(), hundred_people(risks[rising]), strict=True)))
-
-
 def _limits(risks: Risks, errors: FloatArray | None) -> tuple[FloatArray, FloatArray] | None:
     if errors is None:
         return None
@@ -162,10 +155,14 @@ def _milestones(model: Model, patient: Patients, survived: float, at: float) -> 
         return
     first = model.span[0]
     others = [float(start) for start in (first, *range(math.floor(first) + 1, math.ceil(at))) if start < at]
-    nearest = sorted({survived, *others}, key=lambda start: abs(start - survived))[:_MOST_MILESTONES]
-    for start in sorted(nearest):
-        if sound_risks(risk := model.risk(patient, np.array([at]), start)).all():
-            yield start, float(np.clip(risk.sum(), 0, 1))
+    starts = sorted(sorted({survived, *others}, key=lambda start: abs(start - survived))[:_MOST_MILESTONES])
+    *reached, last = 1 - model.risk(patient, np.array([*starts, at]))[0].sum(axis=1)
+    for start, alive in zip(starts, reached, strict=True):
+        # Dividing one curve saves asking the model again, but is not exact enough where hardly anyone is left.
+        divisible = start != survived and alive > 1e-6
+        risk = 1 - last / alive if divisible else model.risk(patient, np.array([at]), start).sum()
+        if -_ROUNDING <= risk <= 1 + _ROUNDING:
+            yield start, float(np.clip(risk, 0, 1))
 
 
 def _mean(model: Model, patient: Patients, at: float, survived: float) -> float:

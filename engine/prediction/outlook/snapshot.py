@@ -3,12 +3,14 @@
 import datetime as dt
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 
 from engine.arrays import FloatArray
 from engine.prediction.calculator import Calculator
 from engine.prediction.model import Meaning
+from engine.prediction.outlook.frequencies import hundred_people
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -22,18 +24,24 @@ class Consultation:
     made: dt.datetime = field(default_factory=dt.datetime.now)
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@dataclass(frozen=True, eq=False)
 class Risks:
     """At each of an outlook's `grid` times, for one choice of treatment."""
 
     label: str
     by_outcome: FloatArray  # times x outcomes
-    people: Mapping[int, tuple[int, ...]]  # at the table's places: of 100, those with no event, then each outcome
+    places: tuple[int, ...]  # of the table's times
 
     @property
     def total(self) -> FloatArray:
         total: FloatArray = self.by_outcome.sum(axis=1)
         return total
+
+    @cached_property
+    def people(self) -> dict[int, tuple[int, ...]]:
+        """At each of those places: of 100, those with no event, then those with each outcome."""
+        rising = sorted(set(self.places))
+        return dict(zip(rising, hundred_people(self.by_outcome[rising]), strict=True))
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,8 +62,7 @@ class Outlook:
     inputs: tuple[tuple[str, str], ...]  # labels and values, as people read them
     grid: FloatArray  # rising, from the time survived
     steps: bool  # risks hold from each time of the grid to the next
-    places: tuple[int, ...]  # of the table's times in the grid
-    place: int  # of the headline's
+    place: int  # of the headline's time in the grid
     risks: Risks
     limits: tuple[FloatArray, FloatArray] | None  # 95%, times x (outcomes + 1), the last for all together
     second: Risks | None
@@ -75,6 +82,10 @@ class Outlook:
     @property
     def at(self) -> float:
         return float(self.grid[self.place])
+
+    @property
+    def places(self) -> tuple[int, ...]:
+        return self.risks.places
 
     @property
     def times(self) -> FloatArray:

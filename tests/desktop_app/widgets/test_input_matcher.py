@@ -1,3 +1,7 @@
+from PySide6.QtCore import Qt
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QLineEdit, QVBoxLayout, QWidget
+
 from desktop_app.widgets.input_matcher import InputMatcher
 from tests.calculator_support import calculator_of
 from tests.desktop_app.driving import choose, on_screen, type_into
@@ -30,3 +34,20 @@ def test_matches_from_a_study_survive_until_the_columns_arrive(qtbot):
     assert matcher.value() == MATCHES
     matcher.set_subject(calculator_of("cox"), COLUMNS)
     assert matcher.value() == MATCHES
+
+
+def test_the_keyboard_reaches_the_rows_where_they_stand(qtbot):
+    form, before, matcher, after = QWidget(), QLineEdit(), InputMatcher(), QLineEdit()
+    column = QVBoxLayout(form)
+    for widget in (before, matcher, after):
+        column.addWidget(widget)
+    on_screen(qtbot, form)
+    matcher.set_subject(calculator_of("cox"), COLUMNS)
+    qtbot.wait(1)
+    choose(matcher, "Column for Sex", "Gender")
+    before.setFocus()
+    visited = []
+    for _ in range(6):
+        QTest.keyClick(form.focusWidget(), Qt.Key.Key_Tab)
+        visited.append(form.focusWidget().accessibleName())
+    assert visited == ["Column for Age", "Column for Sex", "Sex: M", "Sex: female", "Column for Stage", ""]

@@ -114,6 +114,19 @@ def test_the_papers_own_patient_is_within_the_rounding_of_its_coefficients():
     assert dead_and_of_cancer(PAPER_PATIENT, 2.5, 3) == pytest.approx((0.058, 0.037), abs=0.0005)
 
 
+@pytest.mark.parametrize(
+    ("kind", "answers"),
+    [("oesophageal", PAPER_PATIENT), ("predict-breast-3.1", BREAST_PATIENT), ("cox_each", LOCAL_PATIENT)],
+)
+def test_each_year_survived_shows_what_the_calculator_would_then_say(kind, answers):
+    milestones = outlook_of(kind, answers, survived=2, at=5).milestones
+    assert len(milestones) >= 4
+    for survived, risk in milestones:
+        assert risk == pytest.approx(
+            outlook_of(kind, answers, survived=survived, times=(5,)).risks.total[-1], abs=1e-12
+        )
+
+
 def test_the_headline_names_both_clocks():
     assert sentences.headline(outlook_of("oesophageal", PAPER_PATIENT, survived=2.5, times=(3,))) == (
         "Of 100 people like this who are alive 2 years 6 months after surgery, about 94 are expected to be alive "

@@ -177,6 +177,13 @@ def test_by_keyboard_alone_from_an_empty_form_to_the_preview_and_the_next_patien
     assert "about 48 are expected to be alive" in visible_text(tab)
 
 
+@pytest.mark.parametrize(("keys", "stage"), [("ii", "II"), ("III", "III"), ("iv", "IV"), ("0-i", "0–I"), ("x", "")])
+def test_a_choice_is_what_was_spelt(tab, keys, stage):
+    box = named(tab, "Pathological stage", QComboBox)
+    QTest.keyClicks(box, keys)
+    assert box.currentText() == stage
+
+
 def test_hiding_and_large_type(qtbot, tab):
     click(tab, "Hide results")
     fill(tab, OESOPHAGEAL)
