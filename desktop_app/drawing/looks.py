@@ -11,7 +11,7 @@ from PySide6.QtGui import QColor, QPainter, QPainterPath, QPen, QTransform
 
 from desktop_app.drawing.theme import PAPER
 from engine.arrays import FloatArray
-from engine.results.figures import Dash, Line, Mark
+from engine.results.figures import Dash, Line, Mark, Points
 
 # After Okabe and Ito's and Paul Tol's sets for colour-blind readers, darkened to 3:1 or more against white.
 SERIES = (
@@ -60,14 +60,16 @@ def line_looks(marks: Sequence[Mark]) -> dict[Line, Look]:
     colours = sorted({colour for colour, _ in coloured})
     all_solid = all(dash is Dash.SOLID for _, dash in coloured)
     alike = len(set(coloured)) > len({dash for _, dash in coloured})
-    with_symbols = alike and (not all_solid or len(colours) > len(Dash))
+    # Beside real points, a symbol on a line would pass for one more observation.
+    has_points = any(isinstance(mark, Points) and not mark.faint for mark in marks)
+    with_symbols = alike and not has_points and (not all_solid or len(colours) > len(Dash))
     looks = {}
     for line in lines:
         dash, symbol = line.dash, None
         if line.colour is not None and with_symbols:
             symbol = line.colour
         elif line.colour is not None and all_solid:
-            dash = list(Dash)[colours.index(line.colour)]
+            dash = list(Dash)[colours.index(line.colour) % len(Dash)]
         looks[line] = Look(series_colour(line.colour), _DASHES[dash], symbol)
     return looks
 

@@ -16,7 +16,7 @@ from engine.results.figures import Area, Guide, Line, Points
 
 GUIDE = Look(looks.GREY, (4, 3))
 _MOST_DOTS = 4000
-_MOST_CENSOR_MARKS = 150
+_MOST_CENSOR_MARKS = 50  # more are drawn finer, so that the line still shows
 
 
 def heights(x: FloatArray, y: FloatArray, at: FloatArray, steps: bool) -> FloatArray:
@@ -67,7 +67,7 @@ class Canvas:
             dense = len(kept) > _MOST_CENSOR_MARKS
             kept = one_per_cell(x, np.zeros(len(x)), 3.0) if dense else kept
             reach, x, y = 2.5 if dense else 3.5, x[kept], y[kept]
-            self.painter.setPen(pen(look.colour, 0.6 if dense else 1.0))
+            self.painter.setPen(pen(look.colour, 0.5 if dense else 1.0))
             draw_strokes(self.painter, x, y - reach, x, y + reach)
         if look.symbol is not None and len(line.x):
             # Staggered, so that the symbols of neighbouring lines do not pile up.

@@ -6,13 +6,15 @@ from dataclasses import replace
 from desktop_app.drawing.flow import Block, Flow
 from desktop_app.drawing.forest_drawing import ForestDrawing, is_heading, with_fixed_axis
 from desktop_app.drawing.lettering import Lettering
+from desktop_app.drawing.plot_drawing import PlotDrawing
 from desktop_app.drawing.plots import lay_out
 from desktop_app.drawing.theme import MUTED
-from engine.results.figures import Figure, Forest
+from engine.results.figures import Figure, Forest, Plot
 
 TITLE_SIZE, NOTE_SIZE = 13, 10
 _TEXT_SIZE = 11
 _GAP = 6.0
+_MOST_SQUEEZE = 85.0  # of a plot's height, to save it from leaving half a page empty
 
 
 def add_figure(flow: Flow, figure: Figure) -> None:
@@ -22,6 +24,9 @@ def add_figure(flow: Flow, figure: Figure) -> None:
     parts: Iterable[Figure] = _forest_parts(figure, flow.width, most) if isinstance(figure, Forest) else [figure]
     for number, part in enumerate(parts):
         drawing = lay_out(part, flow.width, None, _TEXT_SIZE)
+        if isinstance(part, Plot) and 0 < drawing.height + words - flow.room < _MOST_SQUEEZE:
+            squeezed = PlotDrawing(part, flow.width, flow.room - words - 1, _TEXT_SIZE)
+            drawing = squeezed if squeezed.fits else drawing
         if drawing.height > most:
             drawing = lay_out(part, flow.width, most, _TEXT_SIZE)
         flow.reserve(drawing.height + words)

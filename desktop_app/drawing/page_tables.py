@@ -18,7 +18,7 @@ from engine.results.display import cell_text
 from engine.results.tables import Field, Row, Style, Table
 
 MOST_ROWS = 2000
-_TEXT_SIZES = (11, 10, 9)
+_TEXT_SIZES = (11, 10)
 _ROW_PADDING = 3.0
 _MOST_LINES = 40  # of one row on one page
 _KEPT_WHOLE = 12  # rows

@@ -66,7 +66,7 @@ def paint_report(results: Sequence[Result], hide_small_counts: bool, progress: P
 
 
 def _add_result(flow: Flow, result: Result, progress: Progress) -> None:
-    body = Lettering(_BODY_SIZE)
+    body, closing = Lettering(_BODY_SIZE), provenance(result)
     flow.text(result.title, Lettering(21, bold=True))
     flow.skip(6)
     flow.text(result.headline, Lettering(14))
@@ -84,13 +84,14 @@ def _add_result(flow: Flow, result: Result, progress: Progress) -> None:
     for heading, paragraphs in (("Notes", result.notes), ("Methods", [result.methods])):
         if any(paragraphs):
             flow.skip(_BETWEEN - 6)
-            flow.reserve(5 * body.line_height)
+            # The closing lines follow the methods, and must not be alone on a page.
+            flow.reserve(flow.text_height(paragraphs[0], body) + (len(closing) + 5) * body.line_height)
             flow.text(heading, Lettering(TITLE_SIZE, bold=True))
             for paragraph in paragraphs:
                 flow.skip(4)
                 flow.text(paragraph, body)
     flow.skip(12)
-    for line in provenance(result):
+    for line in closing:
         flow.text(line, Lettering(NOTE_SIZE), MUTED)
 
 

@@ -31,8 +31,8 @@ def column_needs(fields: Sequence[Field], rows: Sequence[Row], text: Lettering, 
         words = min(bold.widest(field.label.split()), 12 * text.size)
         if field.style is Style.TEXT:
             longest_word = text.widest({word for cell in cells for word in cell.split()})
-            least = min(whole, max(min(longest_word, 14 * text.size), 8 * text.size))
-            numbers = min(whole, 15 * text.size)
+            least = min(whole, max(min(longest_word, 14 * text.size), 10 * text.size))
+            numbers = least
         else:
             halves = {part for cell in cells for part in cell.replace(" (", "\n(").splitlines()}
             least, numbers = min(text.widest(halves), 14 * text.size), min(whole, 22 * text.size)

@@ -20,7 +20,7 @@ class FigureView(PlotView):
     def resizeEvent(self, event: QResizeEvent | None) -> None:
         super().resizeEvent(event)
         # One that is out of sight waits until it is painted, so that a long page resizes as fast as a short one.
-        if self.figure is not None and (not self._fitted_width or not self.visibleRegion().isEmpty()):
+        if self.figure is not None and (not self._fitted_width or not self.viewport().visibleRegion().isEmpty()):
             self._fit()
 
     def paintEvent(self, event: QPaintEvent) -> None:

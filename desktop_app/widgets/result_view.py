@@ -32,7 +32,7 @@ class ResultView(QWidget):
         self.scroller.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOn)
         self._sections: list[Section] = []
         self._unbuilt: list[Callable[[], Section]] = []
-        self._wanted: int | None = None  # the section to go to, once it is built
+        self._wanted: int | None = None  # the section to keep in sight, until the user scrolls
         self._builder = QTimer(self, singleShot=True)
 
         self.bar.row.insertWidget(0, self.contents, 1)
@@ -45,6 +45,7 @@ class ResultView(QWidget):
         self._builder.timeout.connect(self._build_next)
         self.contents.activated.connect(self._go_to)
         self.scroller.verticalScrollBar().valueChanged.connect(self._scrolled)
+        self.scroller.verticalScrollBar().rangeChanged.connect(self._keep_place, Qt.ConnectionType.QueuedConnection)
         self.bar.hide_small_counts.toggled.connect(self._hiding_changed)
         self.clear()
 
@@ -94,17 +95,21 @@ class ResultView(QWidget):
             self._column.insertWidget(len(self._sections), section)
             self._sections.append(section)
             self._builder.start()
-        elif self._wanted is not None:
-            self._go_to(self._wanted)
 
     def _go_to(self, place: int) -> None:
-        self._wanted = place if self._builder.isActive() else None
-        if place < len(self._sections):
+        self._wanted = place
+        self._keep_place()
+
+    def _keep_place(self) -> None:
+        """Also called whenever the page grows, since the section may not have been built or laid out yet."""
+        if (place := self._wanted) is not None and place < len(self._sections):
             top = self._sections[place].y() - self._column.contentsMargins().top()
             self.scroller.verticalScrollBar().setValue(top)
+            self._wanted = place
             self.contents.setCurrentIndex(place)
 
     def _scrolled(self, top: int) -> None:
+        self._wanted = None
         reading = top + self.scroller.viewport().height() // 8
         self.contents.setCurrentIndex(max(sum(0 < section.y() <= reading for section in self._sections) - 1, 0))
 

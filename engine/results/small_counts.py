@@ -15,13 +15,13 @@ from engine.results.tables import Cell, Row, Share, Style, Table
 HIDDEN = "<5"
 HIDING_NOTE = "Counts from 1 to 4 are shown as <5. Lists of patients and spreadsheet row numbers are left out."
 
-_COUNTED = "patients?|people|person|wom[ae]n|m[ae]n|deaths?|events?|rows?|values?|died|occurred|were|was|had|has|have"
+_COUNTED = "patients?|people|person|wom[ae]n|m[ae]n|deaths?|events?|rows?|values?|died|were|was|had|has|have"
 # The number in "stage 3 patients" is a name, and that in "3 deaths per 100" or "3 of 100" a rate.
 _NAMES = "".join(f"(?<!{word} )" for word in ("stage", "grade", "group", "type", "class", "level", "year", "row"))
 _SMALL_COUNT = re.compile(
-    rf"(?<![\w.,=/–<>-]){_NAMES}[1-4](?= (?:(?:more|other|further) )?(?:{_COUNTED})\b(?! per | in 100)"
+    rf"(?<![\w.,=/–<>-]){_NAMES}[1-4](?= (?:(?:more|other|further|cancer) )?(?:{_COUNTED})\b(?! per | in 100)"
     r"| of (?:the|these|those|them)\b| of (?!100\b)\d[\d,]* (?:patients|deaths|events|rows)| (?:still )?at risk)"
-    r"|(?<=\bn = )[1-4](?![\d,.]\d|\d)",
+    r"|(?<=\()[1-4](?=\) (?:are|were) )|(?<=\bn = )[1-4](?![\d,.]\d|\d)",
     re.IGNORECASE,
 )
 _ROW_NUMBERS = re.compile(r"\b([Rr]ows?) \d+(?:(?:, | and )\d[\d,]*(?<!,))*(?: more)?")

@@ -152,6 +152,11 @@ def test_lines_differ_without_their_colours(count):
     assert len({(look.dashes, look.symbol) for look in looks}) == count
 
 
+def test_no_symbol_on_a_line_can_pass_for_an_observation():
+    marks = [*survival_plot(LONG_LABELS[:6], 5).marks, Points("Observed", np.ones(1), np.ones(1))]
+    assert {look.symbol for look in line_looks(marks).values()} == {None}
+
+
 def test_colours_have_three_to_one_contrast_with_paper():
     for colour in SERIES:
         linear = ((np.array(QColor(colour).getRgbF()[:3]) + 0.055) / 1.055) ** 2.4

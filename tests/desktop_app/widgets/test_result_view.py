@@ -70,8 +70,12 @@ def test_a_long_result_is_built_bit_by_bit_and_can_be_jumped_through(view, qtbot
     assert not shown(view, FigureView)
     choose(view, "Go to", "Figure: Plot 9")
     settle(qtbot)
-    in_sight = [plot.figure.title for plot in shown(view, FigureView) if not plot.visibleRegion().isEmpty()]
-    assert in_sight[0] == "Plot 9"
+
+    def in_sight():
+        return [p.figure.title for p in shown(view, FigureView) if not p.viewport().visibleRegion().isEmpty()]
+
+    qtbot.waitUntil(lambda: in_sight()[:1] == ["Plot 9"])
+    assert view.contents.currentText() == "Figure: Plot 9"
     view.scroller.verticalScrollBar().setValue(0)
     assert view.contents.currentText() == "Summary"
 
@@ -105,6 +109,7 @@ def test_a_million_rows_are_read_only_as_they_come_into_sight(qtbot):
 
     rows = Rows()
     table = on_screen(qtbot, TableView(replace(patient_list(), rows=rows)))
+    QTest.mouseClick(table.viewport(), Qt.MouseButton.LeftButton, pos=QPoint(5, 5))
     QTest.keyClick(table, Qt.Key.Key_End, Qt.KeyboardModifier.ControlModifier)
     table.grab()
     assert table.indexAt(QPoint(5, table.viewport().height() - 5)).data() == "P999999"

@@ -43,6 +43,7 @@ def test_nothing_points_to_a_single_patient():
     [
         ("Only 3 patients had 1 death.", "Only <5 patients had <5 death."),
         ("2 of the 60 were lost; 4 died.", "<5 of the 60 were lost; <5 died."),
+        ("Deaths on day zero (2) are kept.", "Deaths on day zero (<5) are kept."),
         ("Distant (n = 4), local (n = 4,200)", "Distant (n = <5), local (n = 4,200)"),
         ("See rows 12, 15 and 1,200 more, then row 7.", "See rows not shown, then row not shown."),
     ],
@@ -53,7 +54,12 @@ def test_counts_in_sentences_are_hidden(sentence, hidden):
 
 @pytest.mark.parametrize(
     "sentence",
-    ["Stage 3 patients, at 2 years", "13 patients, 1,203 deaths and 2.4 events", "3 deaths per 100", "2 of 100 people"],
+    [
+        "Stage 3 patients, at 2 years",
+        "13 patients, 1,203 deaths and 2.4 events",
+        "3 deaths per 100; 2 occurred",
+        "2 of 100 people",
+    ],
 )
 def test_names_times_and_rates_are_left_alone(sentence):
     assert hide_in_text(sentence) == sentence
