@@ -27,9 +27,10 @@ def fit_against_observed(fit: Fit, status: IntArray, progress: Progress, observe
     progress(0.5, "Comparing the fit with what was observed")
     counts = tally(cohort.time, status, cohort.entry)
     survival = survival_curve(counts)
+    of = f"{cohort.wording.event_free}: " if len(model.outcomes) > 1 else ""
     marks: list[Mark] = [
-        observed or curve_line(survival, "Kaplan-Meier", None, censor_marks=False, since=start, until=end),
-        Line("Model", times, 1 - risks.sum(axis=1), 0, Dash.DASHED),
+        observed or curve_line(survival, f"{of}Kaplan-Meier", None, censor_marks=False, since=start, until=end),
+        Line(f"{of}model", times, 1 - risks.sum(axis=1), 0, Dash.DASHED),
     ]
     notes = ["The dashed curve is the average prediction for these patients."]
     if len(model.outcomes) > 1:

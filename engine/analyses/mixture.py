@@ -72,13 +72,14 @@ class MixtureRequest(ModelRequest, frozen=True, kw_only=True, tag="mixture"):
         compared, finding = mixture_tables.distributions(fit, model, portion(progress, 0, 0.4))
         figures, tables, notes = mixture_tables.effects(fit, model, portion(progress, 0.4, 0.9))
         status = outcomes_of(fit.cohort, model.outcomes[0], model.span[0]).cause
+        terms = mixture_tables.clearest(fit, model)
         if isinstance(fit, SelectedFit):
             tables.insert(0, mixture_tables.frequencies(fit.selection))
-            finding = f"{mixture_tables.kept_in_words(fit.selection.forced, model.structure)} {finding}"
+            terms = mixture_tables.kept_in_words(fit.selection.forced, model.structure)
         return FamilyReport(
             title=TITLE,
             methods=self._methods(model),
-            finding=finding,
+            finding=f"{terms} {finding}".strip(),
             figures=[fit_against_observed(fit, status, portion(progress, 0.9, 1)), *figures],
             tables=[*tables, compared],
             notes=notes,
@@ -102,7 +103,9 @@ class MixtureRequest(ModelRequest, frozen=True, kw_only=True, tag="mixture"):
         assert calculator is not None
         assert isinstance(calculator.model, MixtureModel)
         inputs = tuple(each for each in calculator.inputs if each.name in calculator.model.columns)
-        return replace(findings, calculator=msgspec.structs.replace(calculator, inputs=inputs))
+        tables = sorted(findings.result.tables, key=lambda table: table.name in ("fit", "coefficients"))
+        result = replace(findings.result, tables=tables)
+        return replace(findings, result=result, calculator=msgspec.structs.replace(calculator, inputs=inputs))
 
     def _predictors(self) -> tuple[tuple[str, ...], ...]:
         return (self.predictors + self.chance, self.predictors + self.timing, self.gamma, self.phi, self.rho)

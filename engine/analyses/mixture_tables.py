@@ -41,7 +41,7 @@ def effects(fit: Fit, model: MixtureModel, progress: Progress) -> tuple[list[Fig
         if not parameter.terms:
             continue
         name, ratio, meaning, note = described.get(place, ("", "", "", ""))
-        view = replace(fit, terms=parameter.terms, estimates=(_within(fit.estimates[0], place),))
+        view = _view(fit, model, place)
         own = {table.name: table for table in model_effects.tables(view, [_within(e, place) for e in alone], ratio)}
         tests += [{"parameter": PARAMETERS[place], **row} for row in own["term_tests"].rows]
         if place not in described:
@@ -54,6 +54,15 @@ def effects(fit: Fit, model: MixtureModel, progress: Progress) -> tuple[list[Fig
         fields = (Field("parameter", "Parameter"), Field("term", "Term"), *model_effects.CHI_SQUARED_FIELDS)
         tables.append(Table("term_tests", "Test of each term, given the others", fields, tests, _legend()))
     return figures, tables, notes
+
+
+def clearest(fit: Fit, model: MixtureModel) -> str:
+    """Which terms matter, for the headline."""
+    sentences = []
+    for place, question in ((ALPHA, "For which cause comes first"), (ETA, "For how soon")):
+        if ranking := model_effects.strongest(_view(fit, model, place)):
+            sentences.append(f"{question}, {ranking[0].lower()}{ranking[1:]}")
+    return " ".join(sentences)
 
 
 def distributions(fit: Fit, model: MixtureModel, progress: Progress) -> tuple[Table, str]:
@@ -119,6 +128,10 @@ def kept_in_words(forced: Structure, selected: Structure) -> str:
 
 def _legend() -> str:
     return capitalised(listed(f"{name} is {meaning}" for name, meaning in PARAMETER_MEANINGS.items())) + "."
+
+
+def _view(fit: Fit, model: MixtureModel, place: int) -> Fit:
+    return replace(fit, terms=model.structure[place], estimates=(_within(fit.estimates[0], place),))
 
 
 def _within(estimates: Estimates, place: int) -> Estimates:

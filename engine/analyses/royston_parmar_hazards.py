@@ -122,10 +122,12 @@ def _exponentiated(
         return np.exp(value), np.exp(value - margin), np.exp(value + margin)
 
 
-def _lines(labels: list[str], times: FloatArray, curves: tuple[FloatArray, FloatArray, FloatArray]) -> list[Line]:
+def _lines(
+    labels: list[str], times: FloatArray, curves: tuple[FloatArray, FloatArray, FloatArray], first_colour: int
+) -> list[Line]:
     return [
         Line(label, times, estimate, colour, band=(lower, upper))
-        for colour, (label, estimate, lower, upper) in enumerate(zip(labels, *curves, strict=True))
+        for colour, (label, estimate, lower, upper) in enumerate(zip(labels, *curves, strict=True), first_colour)
     ]
 
 
@@ -143,10 +145,10 @@ def _hazard_plot(
     top = np.nanmax(np.fmin(curves[2], 1.5 * curves[0]), initial=1e-9)
     return Plot(
         f"hazard_{cause}",
-        capitalised(f"{_hazard(fit)} of {events_named(fit.cohort, cause)}") + (f", by {column}" if column else ""),
+        capitalised(f"{_hazard(fit)} for {events_named(fit.cohort, cause)}") + (f", by {column}" if column else ""),
         _time_axis(fit),
         Axis(f"{capitalised(_hazard(fit))} (per person-year)", limits=(0.0, 1.05 * float(top))),
-        _lines([""] if split is None else list(split.levels), times, curves),
+        _lines([""] if split is None else list(split.levels), times, curves, 0),
         note=f"With 95% intervals. {_others(typical, column)}".strip(),
     )
 
@@ -165,7 +167,7 @@ def _ratio_plot(fit: RoystonParmarFit, outcome: int, times: FloatArray, typical:
             limits=(max(float(low), 1e-3) / 1.1, min(float(high), 1e3) * 1.1),
             log=True,
         ),
-        [Guide(y=1.0), *_lines([_text(value) for value in contrast.values[1:]], times, curves)],
+        [Guide(y=1.0), *_lines([_text(value) for value in contrast.values[1:]], times, curves, 1)],
         note=f"With 95% intervals. {_others(typical, contrast.column)}".strip(),
     )
 

@@ -1,4 +1,4 @@
-"""What the parametric families share in estimating a baseline: where the data reach, and holding effects fixed."""
+"""What the parametric families share in estimating a baseline again with the effects fixed."""
 
 from collections.abc import Sequence
 
@@ -6,12 +6,12 @@ import numpy as np
 
 from engine.arrays import BoolArray, FloatArray
 from engine.cohort.cohort import Cohort
-from engine.errors import Refusal
+from engine.fitting.coverage import coverage, require_start
 from engine.prediction.terms import Categorical, Term, columns_used
 from engine.results.phrases import years
 
-# A smooth curve may bridge a stretch with nobody at risk, or run past the last patient, for this share of its span.
-LONGEST_BRIDGE = 0.05
+# A smooth curve may run past the last patient's follow-up for this share of its span.
+_LONGEST_OVERRUN = 0.05
 
 
 def known_to(cohort: Cohort, terms: Sequence[Term]) -> Cohort:
@@ -24,34 +24,19 @@ def known_to(cohort: Cohort, terms: Sequence[Term]) -> Cohort:
     return cohort
 
 
-def followed_span(cohort: Cohort, start: float, end: float) -> tuple[float, float]:
-    """The first stretch between `start` and `end` that the patients' follow-up covers, short gaps aside."""
-    if cohort.entry is None or cohort.entry.max() <= start:
-        return start, min(end, float(cohort.time.max()))
-    order = np.argsort(cohort.entry)
-    entries, reached = cohort.entry[order], np.maximum.accumulate(cohort.time[order])
-    bridge = LONGEST_BRIDGE * (end - start)
-    last = reached[np.append(entries[1:] - reached[:-1] > bridge, True).argmax()]
-    return float(entries[0]) if entries[0] - start > bridge else start, min(end, float(last))
-
-
 def recalibrated_span(cohort: Cohort, span: tuple[float, float]) -> tuple[tuple[float, float], list[str]]:
     """How much of a model's span a new baseline can serve, with the cautions that are due."""
     start, end = span
-    first, last = followed_span(cohort, start, end)
-    if first > start:
-        raise Refusal(
-            f"Nobody is followed between {years(start)} and {years(first)} from the start, "
-            "so the baseline cannot be estimated there.",
-            "Use a longer window, or one that includes recent patients.",
-        )
-    if end - last > LONGEST_BRIDGE * (end - start):
+    covered = coverage(cohort)
+    require_start(covered, start)
+    last = covered.span[1]
+    if end - last > _LONGEST_OVERRUN * (end - start):
         caution = (
-            f"For a stretch after {years(last)} nobody is followed, so the baseline cannot be estimated there: "
+            f"Nobody is followed just after {years(last)}, so the baseline cannot be estimated there: "
             f"the recalibrated model stops at {years(last)} instead of {years(end)}."
         )
         return (start, last), [caution]
-    if years(last) == years(end):
+    if last >= end or years(last) == years(end):
         return span, []
     return span, [f"Follow-up ends at {years(last)}: from there to {years(end)} the curve is extrapolated."]
 

@@ -25,18 +25,21 @@ from engine.fitting.mixture_problem import (
     Outcomes,
     Sample,
     coefficient_names,
+    merged_weights,
     outcomes_of,
 )
 from engine.numerics.distributions import Distribution
 from engine.numerics.newton import Maximum, Pulse, holding, is_sound, maximise, tethered
 from engine.prediction.mixture import MixtureModel, Structure, distinct_terms
 from engine.prediction.model import Meaning
+from engine.prediction.terms import columns_used
 from engine.prediction.wording import ALL_CAUSES
 from engine.progress import Progress, portion
 from engine.results.phrases import counted, rows_text
 
 # The likelihood often has two peaks: the main cause is common and slow, or rarer and quick. Starts cover both.
-_SHIFTS_OF_ALPHA = (0.0, -1.5, 1.5, -3.0, 3.0)
+_SHIFTS_OF_ALPHA = (0.0, -3.0, 3.0)
+_SHIFTS_BETWEEN = (-1.5, 1.5)  # tried only if those disagree
 _MOST_PATIENTS_EXPLORED = 12_000
 _RIVAL_WITHIN = 2.0  # of log likelihood
 DEATHS_FOR_FIVE_CONSTANTS = 100
@@ -45,9 +48,14 @@ DEATHS_FOR_FIVE_CONSTANTS = 100
 def fit_mixture(cohort: Cohort, structure: Structure, distribution: Distribution, main: str, progress: Progress) -> Fit:
     """The clock starts at the cohort's landmark. The cohort must be complete in the terms' columns."""
     began = time.perf_counter()
-    names, span = require_fittable(cohort, structure, main)
+    names, covered = require_fittable(cohort, structure, main)
     outcomes = outcomes_of(cohort, main, cohort.landmark)
-    problem = MixtureProblem(distribution, structure, Sample(cohort, outcomes))
+    progress(0, "Fitting")
+    sample = Sample(cohort, outcomes, merged_weights(cohort, outcomes, columns_used(distinct_terms(structure))))
+    for term in distinct_terms(structure):
+        progress(0, "Fitting")
+        sample.standardised(term)
+    problem = MixtureProblem(distribution, structure, sample)
     best, *rivals = peaks(problem, progress)
     require_maximum(best, problem, names)
     change = problem.to_coefficients
@@ -55,14 +63,14 @@ def fit_mixture(cohort: Cohort, structure: Structure, distribution: Distribution
     model = MixtureModel(
         meaning=Meaning.COMPLETE,
         outcomes=names,
-        span=span,
+        span=covered.span,
         distribution=distribution,
         **problem.parameters(best.estimate),
         covariance=covariance,
         checked_ranges=accepted_ranges([*structure[PHI], *structure[RHO]], cohort),
     )
     estimates = _estimates(cohort, coefficient_names(structure), model.coefficients, covariance, best, began)
-    cautions = few_events(cohort, ALL_CAUSES, len(covariance))
+    cautions = [*few_events(cohort, ALL_CAUSES, len(covariance)), *covered.cautions]
     if any(1e-3 < best.loglik - rival.loglik < _RIVAL_WITHIN for rival in rivals):
         cautions.append(
             "A quite different set of coefficients fits these patients almost as well. Read little into the split "
@@ -74,13 +82,16 @@ def fit_mixture(cohort: Cohort, structure: Structure, distribution: Distribution
 def peaks(problem: MixtureProblem, progress: Progress) -> list[Maximum]:
     """The maxima reached from several starts, highest first. A large cohort is explored on part of its patients."""
     sample, scout = problem.sample, problem
-    if (every := -(-len(sample.weights) // _MOST_PATIENTS_EXPLORED)) > 1:
-        chosen = np.random.default_rng(0).random(len(sample.weights)) < 1 / every
-        part = Sample(sample.cohort, sample.outcomes, sample.weights * chosen)
+    if len(sample.weights) > _MOST_PATIENTS_EXPLORED:
+        share = _MOST_PATIENTS_EXPLORED / sample.weights.sum()
+        drawn = np.random.default_rng(0).binomial(sample.weights.astype(np.int64), share)
+        part = Sample(sample.cohort, sample.outcomes, drawn.astype(np.float64))
         scout = MixtureProblem(problem.distribution, problem.structure, part)
     pulse = Pulse(portion(progress, 0, 0.5))
     found: list[Maximum] = []
-    for shift in _SHIFTS_OF_ALPHA:
+    for shift in _SHIFTS_OF_ALPHA + _SHIFTS_BETWEEN:
+        if shift in _SHIFTS_BETWEEN and len(found) == 1:
+            break
         rough = scout.climb(scout.start(shift), pulse, roughly=1e-3)
         apart = (rough.estimate - other.estimate for other in found)
         if all(gap @ scout.products @ gap > 0.01 for gap in apart):

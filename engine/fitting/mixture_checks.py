@@ -5,8 +5,8 @@ import numpy as np
 from engine.arrays import BoolArray
 from engine.cohort.cohort import Cohort
 from engine.errors import Refusal
-from engine.fitting.baselines import followed_span
 from engine.fitting.checks import events_named, require_events
+from engine.fitting.coverage import Coverage, coverage
 from engine.fitting.design import standardised_design
 from engine.fitting.extremes import lowest
 from engine.fitting.mixture_problem import MixtureProblem
@@ -47,20 +47,20 @@ def outcome_names(cohort: Cohort, main: str) -> tuple[str, str]:
     )
 
 
-def require_fittable(cohort: Cohort, structure: Structure, main: str) -> tuple[tuple[str, str], tuple[float, float]]:
-    """Refuse what can be seen to fail before fitting. Otherwise give the model's outcomes and its span."""
+def require_fittable(cohort: Cohort, structure: Structure, main: str) -> tuple[tuple[str, str], Coverage]:
+    """Refuse what can be seen to fail before fitting. Otherwise give the model's outcomes and the times covered."""
     names = outcome_names(cohort, main)
     require_events(cohort, ALL_CAUSES, distinct_terms(structure))
-    span = followed_span(cohort, cohort.landmark, float(cohort.time.max()))
-    if span[0] > cohort.landmark:
+    covered = coverage(cohort)
+    if (first := covered.span[0]) > cohort.landmark:
         raise Refusal(
-            f"Nobody is followed between {years(cohort.landmark)} and {years(span[0])} from the start, "
+            f"Nobody is followed between {years(cohort.landmark)} and {years(first)} from the start, "
             "where the model's clock begins.",
-            f"Set the landmark to {years(span[0])} or later.",
+            f"Set the landmark to {years(first)} or later.",
         )
     for terms in dict.fromkeys(structure):
         standardised_design(terms, cohort)  # refuses constant and collinear columns by name
-    return names, span
+    return names, covered
 
 
 def require_maximum(maximum: Maximum, problem: MixtureProblem, outcomes: tuple[str, str]) -> None:
@@ -73,7 +73,7 @@ def require_maximum(maximum: Maximum, problem: MixtureProblem, outcomes: tuple[s
     parameter, terms = f"{PARAMETERS[worst]} ({PARAMETER_MEANINGS[PARAMETERS[worst]]})", problem.structure[worst]
 
     def tally(who: BoolArray) -> str:
-        free, main, other = np.bincount(problem.sample.outcomes.cause[who], minlength=3).tolist()
+        free, main, other = map(round, np.bincount(problem.sample.outcomes.cause[who], problem.sample.weights[who], 3))
         events = counted(main, cohort.wording.event_noun)
         return f'{counted(free + main + other, "patient")}, {events} from "{outcomes[0]}" and {other:,} from the rest'
 

@@ -1,12 +1,15 @@
 """A mixture model's likelihood on one cohort, in standardised coordinates."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain
 
 import numpy as np
 
 from engine.arrays import BoolArray, FloatArray, IntArray
 from engine.cohort.cohort import Cohort
+from engine.columns import Labels
 from engine.fitting.mixture_likelihood import mixture_likelihood, pieces_of
 from engine.numerics.distributions import Distribution
 from engine.numerics.newton import Likelihood, Maximum, Pulse, maximise, tethered
@@ -30,6 +33,21 @@ class Outcomes:
 def outcomes_of(cohort: Cohort, main: str, landmark: float) -> Outcomes:
     entry = np.zeros(len(cohort)) if cohort.entry is None else np.maximum(cohort.entry - landmark, 0)
     return Outcomes(cohort.time - landmark, entry, np.where(cohort.events(main), 1, 2 * cohort.events()))
+
+
+def merged_weights(cohort: Cohort, outcomes: Outcomes, columns: Sequence[str]) -> FloatArray | None:
+    """Weights by which one patient stands for all who are alike, or None if that would spare little work."""
+    values = (cohort.column(name) for name in columns)
+    keys = (column.codes if isinstance(column, Labels) else column.values for column in values)
+    group = outcomes.cause
+    for key in chain([outcomes.time, outcomes.entry], keys):
+        distinct, codes = np.unique(key, return_inverse=True)
+        groups, group = np.unique(group * len(distinct) + codes, return_inverse=True)
+        if 2 * len(groups) > len(cohort):
+            return None
+    member = np.empty(len(groups), np.intp)
+    member[group] = np.arange(len(cohort))
+    return np.bincount(member[group], minlength=len(cohort)).astype(np.float64)
 
 
 def coefficient_names(structure: Structure) -> tuple[str, ...]:
@@ -120,11 +138,11 @@ class MixtureProblem:
 
     def start(self, shift: float) -> FloatArray:
         """No effects, and constant hazards that match the death rates. `shift` moves alpha from the deaths' odds."""
-        outcomes = self.sample.outcomes
-        deaths = np.bincount(outcomes.cause, minlength=3)[1:] + 0.5
+        outcomes, weights = self.sample.outcomes, self.sample.weights
+        deaths = np.bincount(outcomes.cause, weights, 3)[1:] + 0.5
         alpha = np.log(deaths[0] / deaths[1]) + shift
         chances = 1 / (1 + np.exp([-alpha, alpha]))
-        main, other = -np.log(deaths / chances / (outcomes.time - outcomes.entry).sum())
+        main, other = -np.log(deaths / chances / (weights @ (outcomes.time - outcomes.entry)))
         working = np.zeros(len(self.effects))
         working[~self.effects] = alpha, other, main - other, 0.0 if self.distribution == "gompertz" else -1.0, 0.0
         return working

@@ -14,9 +14,10 @@ from engine.arrays import BoolArray, FloatArray
 from engine.cohort.cohort import Cohort
 from engine.cohort.selection import from_landmark
 from engine.errors import Refusal
-from engine.fitting.baselines import followed_span, known_to, recalibrated_span, uncertainty_note, with_held_uncertainty
+from engine.fitting.baselines import known_to, recalibrated_span, uncertainty_note, with_held_uncertainty
 from engine.fitting.checks import events_named, few_events, require_convergence, require_events
 from engine.fitting.choosing import chosen_causes
+from engine.fitting.coverage import coverage
 from engine.fitting.design import Design, standardised_design
 from engine.fitting.extremes import accepted_ranges, lowest
 from engine.fitting.fit import Estimates, Fit, Refit
@@ -100,18 +101,12 @@ def fit_royston_parmar(
         solved.append(_Solved(problem, maximum.estimate, np.ones(len(names), bool), curve, estimates))
         cautions += few_events(cohort, outcome, len(names) - 1)
 
-    whole = (cohort.landmark, float(cohort.time.max()))
-    span = followed_span(cohort, *whole)
-    if span != whole:
-        cautions.append(
-            f"Because of delayed entry, somebody is followed only from {years(span[0])} to {years(span[1])} without "
-            "a long break. The model predicts within those times alone."
-        )
+    covered = coverage(cohort)
     varying = {each.name for each in solved[0].curve.varying}
     model = RoystonParmarModel(
         meaning=meaning if background is None else Meaning.NET,
         outcomes=outcomes,
-        span=span,
+        span=covered.span,
         scale=scale,
         terms=tuple(terms),
         curves=tuple(each.curve for each in solved),
@@ -119,7 +114,7 @@ def fit_royston_parmar(
         life_table=None if background is None else background.life_table,
         checked_ranges=accepted_ranges([term for term in terms if varying & set(term.names)], cohort),
     )
-    return _fit_of(model, cohort, solved, background, cautions, [])
+    return _fit_of(model, cohort, solved, background, [*cautions, *covered.cautions], [])
 
 
 def recalibrate(

@@ -24,6 +24,7 @@ def test_fits_match_the_likelihood_maximised_in_r(case):
     got = {
         **fit,
         "events": np.bincount(findings.fit.cohort.status)[1:],
+        # R reached one maximum from each of its five starts.
         "loglik_from_each_start": [fit["loglik"]] * 5,
         "coefficients": {
             "name": [row["term"].replace("=", "") for row in rows],

@@ -113,6 +113,17 @@ def test_weights_are_duplicated_rows():
     np.testing.assert_allclose(risks(refit.model, cohort), risks(repeated.model, cohort), atol=1e-6)
 
 
+def test_a_large_cohort_explored_in_part_reaches_the_maximum_for_everyone():
+    cohort = weibull_cohort(14_000, 12)
+    in_months = replace(cohort, time=np.ceil(cohort.time * 12) / 12)  # so that many patients are alike
+    for each, structure in ((cohort, USUAL), (in_months, ((GROUP,), (GROUP,), (), (), ()))):
+        (part,) = fitted(each, structure).estimates
+        problem, likelihood = likelihood_of(each, structure, "log_logistic")
+        loglik, score, _ = likelihood(problem.working(part.values))
+        assert loglik == pytest.approx(part.loglik, abs=1e-6)
+        assert np.abs(score).max() < 1e-5
+
+
 @pytest.mark.parametrize("level", ["a", "c"])
 def test_a_level_whose_chance_runs_away_is_named_even_if_it_is_the_reference(level):
     cohort = weibull_cohort(800, 5)

@@ -149,7 +149,7 @@ def test_a_model_does_not_predict_for_times_before_anyone_entered():
     cohort = weibull_cohort(400, 12)
     fit = fitted(replace(cohort, entry=np.full(400, 2.0)).take(cohort.time > 2))
     assert fit.model.span[0] == 2
-    assert "delayed entry" in fit.cautions[-1]
+    assert "before 2 years" in fit.cautions[-1]
 
 
 def test_the_clock_starts_again_at_a_landmark():
@@ -211,7 +211,7 @@ def test_recalibration_stops_where_the_window_holds_nobody():
     again = recalibrate(model, short, silent)
     assert again.model.span == (0, 4)
     assert "stops at 4 years" in again.cautions[0]
-    with pytest.raises(Refusal, match="Nobody is followed between 0 years and 3 years"):
+    with pytest.raises(Refusal, match="Nobody is followed from 0 years"):
         recalibrate(model, replace(cohort, entry=np.full(1000, 3.0)).take(cohort.time > 3), silent)
 
 
