@@ -3,6 +3,7 @@
 import math
 from pathlib import Path
 
+import numpy as np
 from PySide6.QtCore import QBuffer, QPointF, QRectF, QSize, QSizeF
 from PySide6.QtGui import QImage, QImageWriter, QPageSize, QPaintDevice, QPainter
 from PySide6.QtSvg import QSvgGenerator
@@ -40,7 +41,7 @@ class _Picture:
 def figure_image(figure: Figure, simulated: bool) -> QImage:
     picture = _Picture(figure, simulated)
     image = QImage(picture.size * (DOTS_PER_INCH / UNITS_PER_INCH), QImage.Format.Format_RGB32)
-    image.fill(PAPER)
+    np.frombuffer(image.bits(), np.uint8)[:] = 255  # unlike QImage.fill, this lets the window's thread run
     picture.paint(image, DOTS_PER_INCH)
     image.setDotsPerMeterX(math.ceil(DOTS_PER_INCH / 0.0254))
     image.setDotsPerMeterY(image.dotsPerMeterX())

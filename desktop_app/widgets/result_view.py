@@ -35,6 +35,11 @@ class ResultView(QWidget):
         self._wanted: int | None = None  # the section to keep in sight, until the user scrolls
         self._builder = QTimer(self, singleShot=True)
 
+        paper = QWidget(autoFillBackground=True)
+        paper.setBackgroundRole(QPalette.ColorRole.Base)
+        self._page, self._text = QHBoxLayout(paper), QWidget(paper)
+        self._page.setContentsMargins(0, 0, 0, 0)
+        self.scroller.setWidget(paper)
         self.bar.row.insertWidget(0, self.contents, 1)
         self.setTabOrder(self.contents, self.bar.hide_small_counts)
         column = QVBoxLayout(self)
@@ -73,21 +78,16 @@ class ResultView(QWidget):
         self._builder.stop()
         self.contents.clear()
         self.bar.offer(())
-        if (old := self.scroller.takeWidget()) is not None:
-            old.setParent(self)  # out of sight now, and deleted once its own events are over
-            old.deleteLater()
-        page, text = QWidget(autoFillBackground=True), QWidget()
-        page.setBackgroundRole(QPalette.ColorRole.Base)
-        line = self.fontMetrics().height()
-        text.setMaximumWidth(_MOST_WIDTH_IN_LINES * line)
-        self._column = QVBoxLayout(text)
+        self._text.hide()
+        self._text.deleteLater()
+        self._text, line = QWidget(), self.fontMetrics().height()
+        self._text.setMaximumWidth(_MOST_WIDTH_IN_LINES * line)
+        self._column = QVBoxLayout(self._text)
         self._column.setContentsMargins(line, line * 2 // 3, line, line)
         self._column.setSpacing(line * 4 // 3)
         self._column.addStretch(1)
-        row = QHBoxLayout(page)
-        row.setContentsMargins(0, 0, 0, 0)
-        row.addWidget(text)
-        self.scroller.setWidget(page)
+        self._page.addWidget(self._text)
+        self.scroller.verticalScrollBar().setValue(0)
 
     def _build_next(self) -> None:
         if self._unbuilt:
