@@ -1,10 +1,12 @@
 """The tables and figures of a model's effects, whatever its family."""
 
 from collections.abc import Iterator, Sequence
+from typing import Protocol
 
 import numpy as np
 
 from engine.arrays import FloatArray
+from engine.cohort.cohort import Cohort
 from engine.columns import Numbers
 from engine.fitting.checks import events_named
 from engine.fitting.fit import Estimates, Fit
@@ -23,7 +25,18 @@ CHI_SQUARED_FIELDS = (
 )
 
 
-def estimated_terms(fit: Fit) -> list[Term]:
+class Effects(Protocol):
+    """The part of a fit that its figures need."""
+
+    @property
+    def cohort(self) -> Cohort: ...
+    @property
+    def terms(self) -> tuple[Term, ...]: ...
+    @property
+    def estimates(self) -> tuple[Estimates, ...]: ...
+
+
+def estimated_terms(fit: Effects) -> list[Term]:
     return [term for term in fit.terms if all(set(term.names) <= set(part.names) for part in fit.estimates)]
 
 
@@ -38,10 +51,10 @@ def tables(fit: Fit, alone: Sequence[Estimates], ratio: str) -> list[Table]:
     return [table for table in effects if table.rows] + [_fit_table(fit), _coefficient_table(fit)]
 
 
-def figures(fit: Fit, ratio: str) -> Iterator[Figure]:
+def figures(fit: Effects, ratio: str) -> Iterator[Figure]:
     for part in fit.estimates:
         title = f"{capitalised(ratio)}s for {events_named(fit.cohort, part.cause)}"
-        if rows := [row for term in estimated_terms(fit) for row in _forest_rows(fit, part, term)]:
+        if rows := [row for term in estimated_terms(fit) for row in _forest_rows(part, term)]:
             axis = Axis(f"{capitalised(ratio)} (95% interval)", log=True)
             yield Forest(f"forest_{part.cause}", title, axis, rows, note=_interaction_note(fit))
         for term in estimated_terms(fit):
@@ -78,7 +91,7 @@ def _subset(part: Estimates, names: Sequence[str]) -> tuple[FloatArray, FloatArr
     return part.values[places], part.covariance[np.ix_(places, places)]
 
 
-def _ratio(part: Estimates, name: str) -> list[float]:
+def ratio_with_limits(part: Estimates, name: str) -> list[float]:
     """exp(coefficient) with its limits."""
     (value,), ((variance,),) = _subset(part, [name])
     with np.errstate(over="ignore"):
@@ -90,7 +103,7 @@ def _has_ratios(term: Term) -> bool:
     return not any(isinstance(part, Spline) for part in (term.of if isinstance(term, Interaction) else (term,)))
 
 
-def _interaction_note(fit: Fit) -> str:
+def _interaction_note(fit: Effects) -> str:
     if not any(isinstance(term, Interaction) for term in fit.terms):
         return ""
     return (
@@ -102,7 +115,7 @@ def _interaction_note(fit: Fit) -> str:
 def _ratio_table(fit: Fit, alone: Sequence[Estimates], ratio: str) -> Table:
     def cells(part: Estimates, name: str, prefix: str) -> dict[str, Cell]:
         keys = [prefix + key for key in ("ratio", "lower", "upper", "p")]
-        return dict(zip(keys, [*_ratio(part, name), wald_test(part, [name])[2]], strict=True))
+        return dict(zip(keys, [*ratio_with_limits(part, name), wald_test(part, [name])[2]], strict=True))
 
     rows: list[Row] = []
     for part in fit.estimates:
@@ -167,9 +180,9 @@ def _coefficient_table(fit: Fit) -> Table:
     return Table("coefficients", "Coefficients, on the log scale", fields if rows else (), rows)
 
 
-def _forest_rows(fit: Fit, part: Estimates, term: Term) -> Iterator[ForestRow]:
+def _forest_rows(part: Estimates, term: Term) -> Iterator[ForestRow]:
     def row(label: str, name: str, indented: bool) -> ForestRow:
-        estimate, lower, upper = _ratio(part, name)
+        estimate, lower, upper = ratio_with_limits(part, name)
         return ForestRow(label, estimate, lower, upper, indented=indented)
 
     if isinstance(term, Numeric):
@@ -182,7 +195,7 @@ def _forest_rows(fit: Fit, part: Estimates, term: Term) -> Iterator[ForestRow]:
         yield from (row(label, name, True) for label, name in zip(labels, term.names, strict=True))
 
 
-def _spline_plot(fit: Fit, part: Estimates, term: Spline, ratio: str) -> Plot:
+def _spline_plot(fit: Effects, part: Estimates, term: Spline, ratio: str) -> Plot:
     column = fit.cohort.column(term.column)
     assert isinstance(column, Numbers)
     low, median, high = np.quantile(column.values, [0.01, 0.5, 0.99])

@@ -1,0 +1,1 @@
+"""Recipes for a calculator, which a registry fits to its own patients."""
