@@ -83,6 +83,7 @@ class _Work:
             calculator=calculator,
             pool=pool,
             window=window,
+            horizon=self.horizon,
             fit=fit,
             period=period,
             target_period=target_period,
@@ -162,7 +163,7 @@ class _Work:
         if asked := self.request.times_after(start):
             return np.array(asked)
         end = min(reach_of(model, self.horizon) for model in (self.model, recalibrated))
-        yearly = np.arange(np.floor(start) + 1, end + slack(end))[:_MOST_YEARLY_TIMES]
+        yearly = np.arange(np.floor(start) + 1, float(end + slack(end)))[:_MOST_YEARLY_TIMES]
         return yearly if len(yearly) else np.array(default_times(min(end, recalibrated.span[1]), start))
 
     def _updating(

@@ -20,6 +20,7 @@ class Recalibrated:
     calculator: Calculator
     pool: Cohort  # all the follow-up that the window was cut from
     window: Period | None  # None is all of it
+    horizon: float | None
     fit: Fit
     period: Fit | None
     target_period: Period | None

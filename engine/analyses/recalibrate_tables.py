@@ -80,8 +80,7 @@ def _samples(found: Recalibrated) -> Table:
     if (fit := found.parent.fit) is not None:
         rows.append(row("cohort", "Fitted to (cohort model)", fit.cohort, events_of(fit)))
     rows.append(row("window", f"Window, {found.window or 'all follow-up'}", found.fit.cohort, events_of(found.fit)))
-    # Counted as far as the models are compared with them.
-    seen = to_horizon(target.cohort, max(float(found.comparison.times[-1]), found.comparison.main))
+    seen = to_horizon(target.cohort, found.horizon or float(found.comparison.grid[-1]))
     cases = sum(int(seen.events(cause).sum()) for cause in target.outcome.counted)
     rows.append(row("target", f"Judged on, {found.target_period or 'the same patients'}", seen, cases))
     events = Field("events", f"{capitalised(target.outcome.wording.event_noun)}s", Style.COUNT)

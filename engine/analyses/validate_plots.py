@@ -139,7 +139,7 @@ def _decision_curve(assessment: Assessment, main: Performance) -> Plot:
     model, everyone = (100 * benefit for benefit in main.accuracy.net_benefit(thresholds))
     limits = (-0.15 * float(everyone[0]), 1.1 * float(everyone[0]))
     model, everyone = (np.where(benefit < limits[0], np.nan, benefit) for benefit in (model, everyone))
-    marks = [
+    marks: list[Mark] = [
         Guide(y=0.0, label="Act for nobody"),
         Line("Act for everyone", thresholds, everyone, None, Dash.DASHED),
         Line("Act by the model", thresholds, model, 0),

@@ -200,13 +200,11 @@ def _benefit(performance: Performance) -> Iterator[Row]:
 
 
 def _subgroups(found: Validated) -> Table:
-    rows = [
-        {"group": each.level, "time": each.time, "n": each.size, "events": each.cases, "expected": each.expected}
-        | observed_cells(each.observed)
-        | _measure_cells("auc", each.auc)
-        | {"brier": each.brier}
-        for each in found.subgroups
-    ]
+    rows = []
+    for each in found.subgroups:
+        row: Cells = {"group": each.level, "time": each.time, "n": each.size, "events": each.cases}
+        row |= {"expected": each.expected, "brier": each.brier}
+        rows.append(row | observed_cells(each.observed) | _measure_cells("auc", each.auc))
     kind = _kind(found.assessment, correctable=False)
     events = Field("events", f"{found.assessment.scored.cohort.wording.event_noun.capitalize()}s", Style.COUNT)
     fields = (Field("group", str(found.group)), TIME, PATIENTS, events, EXPECTED, OBSERVED)

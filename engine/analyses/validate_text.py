@@ -32,7 +32,7 @@ def setting(scored: Scored, time: float) -> str:
 
 def not_estimable(scored: Scored, time: float) -> str:
     # Rounded down, so that the figure can be typed back in.
-    longest = years(np.floor((scored.longest + slack(scored.longest)) * 100) / 100)
+    longest = years(float(np.floor((scored.longest + slack(scored.longest)) * 100)) / 100)
     why = "the model predicts no further" if end_of(scored.model) <= scored.longest else "nobody was followed further"
     return f"Results at {years(time)} are not estimable. The longest horizon that is estimable is {longest}: {why}."
 

@@ -100,7 +100,7 @@ class SmoothCurve:
 def smooth_curve(accuracy: Accuracy, grouping: Grouping, calibration: Calibration) -> SmoothCurve | None:
     """A logistic regression of the weighted outcomes on a spline in the log odds of the predicted risk."""
     order, cases_known = grouping.order, accuracy.horizon.cases
-    if min(cases_known, np.count_nonzero(accuracy.horizon.control)) < _FEWEST_FOR_A_CURVE:
+    if min(cases_known, int(np.count_nonzero(accuracy.horizon.control))) < _FEWEST_FOR_A_CURVE:
         return None
     starts = np.union1d(np.arange(_BINS) * len(order) // _BINS, grouping.starts)
     sizes = np.diff(starts, append=len(order))

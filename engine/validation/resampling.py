@@ -112,4 +112,4 @@ def _mean(values: Sequence[FloatArray], shape: tuple[int, ...]) -> FloatArray:
     stacked = np.array(values).reshape(-1, *shape)
     known = np.isfinite(stacked)
     totals, counts = np.where(known, stacked, 0.0).sum(axis=0), known.sum(axis=0)
-    return np.divide(totals, counts, out=np.full(shape, np.nan), where=counts > 0)
+    return np.where(counts > 0, totals / np.maximum(counts, 1), np.nan)

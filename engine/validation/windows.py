@@ -55,14 +55,14 @@ def followed_over(cohort: Cohort) -> Period:
     """From the first start to the last day of follow-up."""
     starts = start_dates(cohort)
     ends = starts + np.round(cohort.time * DAYS_PER_YEAR).astype("timedelta64[D]")
-    return Period(np.nanmin(starts).item(), np.nanmax(ends).item())
+    return Period(_as_date(np.nanmin(starts)), _as_date(np.nanmax(ends)))
 
 
 def latest_window(cohort: Cohort, followed_until: dt.date | None) -> Period:
     """The last two years of follow-up, lengthened if need be to hold a year of new patients."""
     last = followed_over(cohort).last
     last = followed_until if followed_until and (followed_until - last).days < DAYS_PER_YEAR else last
-    newest: dt.date = np.nanmax(start_dates(cohort)).item()
+    newest = _as_date(np.nanmax(start_dates(cohort)))
     return Period(min(_years_before(last, USUAL_WINDOW_YEARS), _years_before(newest, 1)), last)
 
 
@@ -112,6 +112,10 @@ def like_those_fitted(cohort: Cohort, filters: Sequence[Keep], fitted: Cohort) -
         return cohort
     earliest = np.nanmin(start_dates(fitted))
     return cohort.leave_out(start_dates(cohort) < earliest, f"started before the model's patients ({earliest})")
+
+
+def _as_date(day: np.datetime64) -> dt.date:
+    return dt.date.fromisoformat(str(day))
 
 
 def _years_before(last: dt.date, years: int) -> dt.date:
