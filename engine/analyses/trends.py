@@ -210,7 +210,7 @@ class TrendsRequest(Request, frozen=True, kw_only=True, tag="trends"):
             coverage(matched).cautions if matched else (),
             list(trends_text.cohort_notes(cohort, matched, sum(count.off_centre for count in counts.values()))),
             trends_text.cohort_methods(cohort, matched, self.cause if one_cause else None),
-            ceil(cohort.landmark),
+            landmark=ceil(cohort.landmark),
         )
         return data, cohort.wording
 

@@ -14,7 +14,10 @@ from engine.trends.group_trend import GroupTrend
 from engine.trends.series import Statistic
 from engine.trends.trend import Change, hazard_changes
 
+Labelled = tuple[Sequence[Change], FloatArray, FloatArray]  # a line's segments, years and values
+
 MOST_LABELLED_LINES = 4
+LABEL_GAP = 0.055  # of the plot's height
 KEY = "Dots are observed; lines are modelled, with 95% intervals; dashes are projected."
 
 
@@ -36,9 +39,9 @@ def _survival_by_year(view: TrendsView) -> Plot:
         changes.append((group.trend.absolute_changes(view.survived, interval), years.astype(float), modelled.estimate))
     name = view.survival_name(view.main_interval) if len({j for _, j in drawn}) == 1 else view.statistic
     y = _fitted_axis(view.statistic, marks)
-    marks += _joinpoints(view, changes, "", y)
+    marks += _labels(view, changes, "", y)
     title = f"{capitalised(name)} by year of {view.wording.start}{_among(view) if name == view.statistic else ''}"
-    note = KEY + " Figures give the change in percentage points a year." * (len(drawn) <= MOST_LABELLED_LINES)
+    note = KEY + " Signed figures give the change in percentage points a year." * (len(drawn) <= MOST_LABELLED_LINES)
     return Plot("survival_by_year", title, _year_axis(view), y, marks, note=note)
 
 
@@ -60,10 +63,10 @@ def _risk_by_year(view: TrendsView) -> Plot:
     kinds = {Statistic.RELATIVE: "excess ", Statistic.CAUSE_SPECIFIC: "cause-specific "}
     name = f"{kinds.get(view.data.statistic, '')}probability of {view.wording.event}"
     y = _fitted_axis(name, marks)
-    marks += _joinpoints(view, changes, "%", y)
+    marks += _labels(view, changes, "%", y)
     when = f"year {view.intervals[0]}" if view.several else "one year"
     title = f"{capitalised(name)} in {when} of follow-up, by year of {view.wording.start}"
-    note = KEY + f" Figures give the yearly change in the {view.hazard}." * (len(drawn) <= MOST_LABELLED_LINES)
+    note = KEY + f" Signed figures give the yearly change in the {view.hazard}." * (len(drawn) <= MOST_LABELLED_LINES)
     return Plot("risk_by_year", title, _year_axis(view), y, marks, note=note)
 
 
@@ -122,27 +125,33 @@ def _marks(
 
 
 def _fitted_axis(title: str, marks: Iterable[Mark]) -> Axis:
-    """From zero where that leaves the lines legible. Observed relative survival may pass 100%."""
+    """From the tenth below the lowest value. Observed relative survival may pass 100%."""
     values = np.concatenate([mark.y for mark in marks if isinstance(mark, Line | Points)])
     lowest, highest = float(values.min()), float(values.max())
     room = max(0.08 * (highest - lowest), 0.002)
-    bottom = lowest - room if lowest < 0 or lowest > 0.6 else 0.0
+    bottom = lowest - room if lowest < 0 else max(np.floor(10 * (lowest - room)) / 10, 0.0)
     return share_axis(title, (bottom, highest + room if highest > 1 else min(highest + 2 * room, 1.0)))
 
 
-def _joinpoints(
-    view: TrendsView, lines: Sequence[tuple[Sequence[Change], FloatArray, FloatArray]], unit: str, y: Axis
-) -> Iterator[Mark]:
-    """Each joinpoint's year, and above the middle of each segment its change."""
+def _labels(view: TrendsView, lines: Sequence[Labelled], unit: str, y: Axis) -> Iterator[Mark]:
+    """Each joinpoint's year, and beside each segment its change, on the side with more room."""
     assert y.limits is not None
-    if len(lines) > MOST_LABELLED_LINES and view.several:
-        return
-    for year in sorted({change.first for changes, _, _ in lines for change in changes[1:]}):
-        yield Guide(x=year, label=str(year))
-    lift = 0.06 * (y.limits[1] - y.limits[0])
-    for colour, (changes, years, values) in enumerate(lines if len(lines) <= MOST_LABELLED_LINES else ()):
+    bottom, top = y.limits
+    gap = LABEL_GAP * (top - bottom)
+
+    def beside(text: str, year: float, colour: int) -> Remark:
+        heights = np.array([np.interp(year, years, values) for _, years, values in lines])
+        others = np.append(np.delete(heights, colour), [bottom - gap / 2, top + gap / 2]) - heights[colour]
+        above, below = others[others >= 0].min(initial=np.inf), -others[others < 0].max(initial=-np.inf)
+        # A remark stands on its point, so one below the line needs its own height as well.
+        return Remark(text, year, heights[colour] + (gap / 3 if above >= min(below, 2.5 * gap) else -2 * gap), colour)
+
+    if not view.several:
+        years = sorted({change.first for changes, _, _ in lines for change in changes[1:]})
+        yield from (Guide(x=year, label=str(year)) for year in years)
+    for colour, (changes, _, _) in enumerate(lines if len(lines) <= MOST_LABELLED_LINES else ()):
         for change in changes:
-            middle = (change.first + change.last) / 2
-            height = float(np.interp(middle, years, values))
-            height += lift if height + 1.5 * lift < y.limits[1] else -lift
-            yield Remark(f"{100 * change.estimate:+z.{1 if unit else 2}f}{unit}", middle, height, colour)
+            text = f"{100 * change.estimate:+.2f}{unit}"
+            yield beside(text, (change.first + change.last) / 2, colour)
+        if view.several:  # an upright line would not say whose joinpoint it is
+            yield from (beside(str(change.first), change.first, colour) for change in changes[1:])

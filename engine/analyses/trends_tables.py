@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
+from engine.analyses.trends_text import in_words
 from engine.analyses.trends_view import TrendsView
 from engine.arrays import BoolArray, FloatArray, IntArray
 from engine.results.phrases import capitalised
@@ -19,15 +20,19 @@ TREND = Field("trend", "Trend")
 
 
 def tables(view: TrendsView) -> list[Table]:
-    absolute, relative, averaged = [], [], []
+    absolute: list[Row] = []
+    relative: list[Row] = []
+    averaged: list[Row] = []
     for group in view.groups:
         for interval in range(view.survived + 1, group.last_interval + 1):
-            span, keys = (view.survived, interval), {"group": group.label, "interval": interval}
+            span = (view.survived, interval)
+            keys: Row = {"group": group.label, "interval": interval}
             absolute += [{**keys, **_change(change)} for change in group.trend.absolute_changes(*span)]
             relative += [{**keys, **_change(change)} for change in group.trend.relative_changes(*span)]
             averaged += [{**keys, **row} for row in _averaged(view, group, interval)]
     predicted = [row for group in view.groups for row in _predicted(view, group)]
     return [
+        *([_sentences(view)] if view.several else []),
         _segments(view, absolute, relative),
         *([_chosen_years(view, averaged), Table("aac_s_range", "Chosen years", (), averaged)] if averaged else []),
         _hazard(view),
@@ -79,6 +84,12 @@ def _in_points(row: Row) -> dict[str, Cell]:
     return {key: row[key] for key in ("group", "interval", "from", "to", "trend")} | _hundredfold(row, "points")
 
 
+def _sentences(view: TrendsView) -> Table:
+    rows = [{"group": group.label, "text": in_words(view, group)} for group in view.groups]
+    fields = (*_group(view), Field("text", capitalised(view.survival_name(view.main_interval))))
+    return Table("sentences", "Each group's trend", fields, rows)
+
+
 def _segments(view: TrendsView, absolute: Iterable[Row], relative: Iterable[Row]) -> Table:
     rows = [
         _in_points(points) | _hundredfold(share, "percent")
@@ -122,7 +133,7 @@ def _hazard(view: TrendsView) -> Table:
 
 
 def _cutpoints(view: TrendsView) -> Table:
-    rows = [
+    rows: list[Row] = [
         {
             "group": group.label,
             "cutpoint": split.cutpoint,
@@ -215,12 +226,12 @@ def _predicted(view: TrendsView, group: GroupTrend) -> Iterator[Row]:
 def _by_year(view: TrendsView, predicted: Iterable[Row]) -> Table:
     fields = (
         *_group(view),
-        INTERVAL,
         Field("year", "Year", Style.WHOLE),
         Field("observed", "Observed", Style.PERCENT, missing="–"),
         Field("survival", "Modelled (95% CI)", Style.PERCENT, limits=LIMITS),
-        Field("interval_risk", "Risk in that last year", Style.PERCENT),
+        Field("interval_risk", f"Risk in year {view.main_interval}", Style.PERCENT),
         Field("projected", "Projected"),
     )
-    rows = [row for row in _on_show(view, predicted) if not view.several or row["interval"] == view.main_interval]
-    return Table("by_year", f"{capitalised(view.statistic)} by year of {view.wording.start}", fields, rows)
+    rows = [row for row in predicted if row["interval"] == view.main_interval]
+    title = f"{capitalised(view.survival_name(view.main_interval))} by year of {view.wording.start}"
+    return Table("by_year", title, fields, rows, "The workbook has every year of follow-up, with the counts.")

@@ -14,7 +14,7 @@ from engine.trends.group_trend import GroupTrend
 from engine.trends.series import Statistic
 from engine.trends.trend import Change
 
-MOST_GROUPS_IN_HEADLINE = 2
+MOST_GROUPS_IN_HEADLINE = 4
 SCREENING = (
     "Rising survival does not by itself mean that lives were saved. Screening and earlier diagnosis start the clock "
     "sooner and find disease that would never have done harm. Read these trends beside incidence and mortality."
@@ -22,26 +22,24 @@ SCREENING = (
 
 
 def title(view: TrendsView) -> str:
-    return f"Trends in {view.statistic}" + (f", by {view.data.by}" if view.several else "")
+    subject = f": {view.data.subject}" if view.data.subject else ""
+    return f"Trends in {view.statistic}{subject}" + (f", by {view.data.by}" if view.several else "")
 
 
 def headline(view: TrendsView) -> str:
     name = view.survival_name(view.main_interval)
     if not view.several:
-        (group,) = view.groups
-        first, last = group.trend.first_year, group.trend.last_year
-        before, after = group.trend.survival(np.array([first, last]), view.survived, view.main_interval).estimate
-        projected = " (projected)" if group.is_projected(np.array(last), view.main_interval) else ""
-        return (
-            f"Modelled {name} was {percent_text(before, 0)} for {view.wording.start} in {first} and "
-            f"{percent_text(after, 0)}{projected} in {last}. {_segments(view, group)}"
-        )
+        return f"Modelled {name} went {_span(view, view.groups[0])}. {in_words(view, view.groups[0])}"
     if len(view.groups) <= MOST_GROUPS_IN_HEADLINE:
-        return " ".join([f"{capitalised(name)}.", *(f"{g.label}: {_segments(view, g)}" for g in view.groups)])
+        return f"Modelled {name} went {listed(f'{_span(view, group)} for {group.label}' for group in view.groups)}."
     latest = [group.trend.absolute_changes(view.survived, view.main_interval)[-1].direction for group in view.groups]
     verbs = {"increasing": "rose", "decreasing": "fell", "no clear change": "did not clearly change"}
     findings = [f"{verb} in {counted(latest.count(key), 'group')}" for key, verb in verbs.items() if key in latest]
     return f"In each group's latest period, {name} {listed(findings)}."
+
+
+def in_words(view: TrendsView, group: GroupTrend) -> str:
+    return " ".join(map(_sentence, group.trend.absolute_changes(view.survived, view.main_interval)))
 
 
 def cautions(view: TrendsView) -> Iterator[str]:
@@ -55,9 +53,6 @@ def cautions(view: TrendsView) -> Iterator[str]:
 
 
 def notes(view: TrendsView) -> Iterator[str]:
-    if len(view.groups) > MOST_GROUPS_IN_HEADLINE:
-        name = view.survival_name(view.main_interval)
-        yield from (f"{group.label}, {name}: {_segments(view, group)}" for group in view.groups)
     searches = [search for group in view.groups for search in group.split.searches]
     for reason in dict.fromkeys(search.stopped for search in searches if search.stopped):
         yield f"The search stopped short: {reason}."
@@ -115,8 +110,11 @@ def cohort_methods(cohort: Cohort, matched: Matched | None, cause: str | None) -
     return text
 
 
-def _segments(view: TrendsView, group: GroupTrend) -> str:
-    return " ".join(map(_sentence, group.trend.absolute_changes(view.survived, view.main_interval)))
+def _span(view: TrendsView, group: GroupTrend) -> str:
+    years = np.array([group.trend.first_year, group.trend.last_year])
+    before, after = group.trend.survival(years, view.survived, view.main_interval).estimate
+    projected = " (projected)" if group.is_projected(years, view.main_interval)[1] else ""
+    return f"from {percent_text(before, 0)} in {years[0]} to {percent_text(after, 0)}{projected} in {years[1]}"
 
 
 def _sentence(change: Change) -> str:

@@ -54,7 +54,7 @@ def _gray_moments(
     at_risk: FloatArray, tested: FloatArray, competing: FloatArray, progress: Progress
 ) -> tuple[FloatArray, FloatArray]:
     """Expected events and their variance, from counts by group and time."""
-    survival = np.cumprod(1 - _ratio(tested + competing, at_risk), axis=1)
+    survival = np.cumprod(1 - _ratio(tested + competing, at_risk), axis=1, dtype=np.float64)
     survival_before = _before(survival, 1.0)
     risk_before = _before(np.cumsum(survival_before * _ratio(tested, at_risk), axis=1), 0.0)
 

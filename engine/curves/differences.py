@@ -35,7 +35,7 @@ def compare_numbers(groups: Sequence[FloatArray]) -> Difference:
     between = sum(len(centred) * centred.mean() ** 2 for centred in ranks)
     statistic = (len(pooled) - 1) * between / sum(centred @ centred for centred in ranks)
     test = "Wilcoxon rank-sum" if len(groups) == 2 else "Kruskal-Wallis"
-    return Difference(test, chi_squared_p(statistic, len(groups) - 1))
+    return Difference(test, chi_squared_p(float(statistic), len(groups) - 1))
 
 
 def compare_counts(counts: IntArray) -> Difference:

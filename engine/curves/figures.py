@@ -93,7 +93,7 @@ def _thinned(times: FloatArray, values: FloatArray, width: float) -> FloatArray:
     if len(times) <= RESOLUTION:
         return times
     leaves_cell = (np.diff(times // width) != 0) | (np.diff(np.floor(values * RESOLUTION)) != 0)
-    return times[np.append(leaves_cell, True)]
+    return np.compress(np.append(leaves_cell, True), times)
 
 
 def _spaced(times: FloatArray, width: float) -> FloatArray:

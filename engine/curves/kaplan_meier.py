@@ -45,7 +45,7 @@ def kaplan_meier(
 
 def survival_curve(counts: Tally) -> Curve:
     """Freedom from an event of any kind."""
-    survival = np.cumprod(1 - counts.share_of_at_risk(counts.events))
+    survival = np.cumprod(1 - counts.share_of_at_risk(counts.events), dtype=np.float64)
     se = np.where(survival > 0, survival * np.sqrt(np.cumsum(greenwood_terms(counts))), np.nan)
     return Curve(counts, survival, se, start=1.0, complete=bool((survival[-1:] == 0).any()))
 

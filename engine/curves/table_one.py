@@ -18,7 +18,7 @@ from engine.curves.differences import (
 from engine.curves.kaplan_meier import follow_up_curve, median
 from engine.errors import Refusal
 from engine.progress import Progress, silent
-from engine.results.phrases import capitalised
+from engine.results.phrases import capitalised, quoted
 from engine.results.tables import Cell, Field, Share, Style, Table
 
 MOST_LEVELS = 200
@@ -56,10 +56,15 @@ def table_one(
     fields += [Field(f"group_{place}", label, Style.COUNT, missing="–") for place, (label, _) in enumerate(shown)]
     notes = ["Percentages are of the patients with a value, except in the rows that count missing values."]
     if tests and len(groups) > 1:
-        fields += [Field("p", "p", Style.P_VALUE, missing="no test"), Field("test", "Test")]
-        notes.append("The p values are not adjusted for the number of comparisons.")
+        fields += [Field("p", "p", Style.P_VALUE, missing="no test")]
+        sparse = quoted(str(row["variable"]) for row in rows if "Fisher" in str(row.get("test")))
+        notes.append(
+            "The p values are from a rank test for numbers and the chi-squared test for levels"
+            + (f", but Fisher's test for {sparse}" if sparse else "")
+            + ". They are not adjusted for the number of comparisons."
+        )
     if tests and len(groups) == 2:
-        fields.insert(-2, Field("smd", "SMD", Style.NUMBER, missing="–"))
+        fields.insert(-1, Field("smd", "SMD", Style.NUMBER, missing="–"))
         notes.append("SMD is the standardised mean difference: above about 0.1, the groups differ noticeably.")
     return Table(name, title, tuple(fields), rows, " ".join(notes))
 
@@ -92,7 +97,7 @@ def _are_codes(groups: Sequence[FloatArray]) -> bool:
     """A few single digits are a grade or a yes and no, whose mean would say little."""
     if not all(((values >= 0) & (values <= 9) & (values == np.floor(values))).all() for values in groups):
         return False
-    return np.count_nonzero(np.bincount(np.concatenate(groups).astype(int))) <= MOST_CODES
+    return int(np.count_nonzero(np.bincount(np.concatenate(groups).astype(int)))) <= MOST_CODES
 
 
 def _number_rows(groups: Sequence[FloatArray], compared: slice | None) -> list[Cells]:
@@ -164,5 +169,5 @@ def _follow_up_rows(cohorts: Sequence[Cohort]) -> Iterator[Cells]:
         yield _row("", capitalised(label), [Share(int(cohort.events(cause).sum()), len(cohort)) for cohort in cohorts])
     medians = [median(follow_up_curve(tally(c.time, c.status, c.entry))).estimate for c in cohorts]
     texts = ["not reached" if np.isnan(value) else f"{value:.1f}" for value in medians]
-    yield _row("Follow-up (years)", "Median (reverse Kaplan-Meier)", texts)
+    yield _row("Follow-up (years)", "Median", texts)
     yield _row("", "Total", [f"{cohort.person_years:,.1f}" for cohort in cohorts])

@@ -57,7 +57,9 @@ def grouped_data(
     if "expected" in roles:
         _check_expected(file.name, roles["expected"], values["expected"], rows)
 
-    by = {name: labels for name in dividers(file, roles) if np.ptp((labels := file.labels(name).take(kept)).codes)}
+    labels = {name: file.labels(name).take(kept) for name in dividers(file, roles)}
+    by = {name: column for name, column in labels.items() if np.ptp(column.codes)}
+    subject = ", ".join(column.levels[column.codes[0]] for name, column in labels.items() if name not in by)
     groups, unbalanced = {}, []
     for label, lines in members(by, len(rows)).items():
         lines = lines[np.lexsort((values["interval"][lines], values["year"][lines]))]
@@ -72,7 +74,8 @@ def grouped_data(
     if "expected" in roles and file.statistic is None:
         groups = _over_intervals(groups, roles["expected"], expected_over)
     statistic = file.statistic or (Statistic.RELATIVE if "expected" in roles else Statistic.CAUSE_SPECIFIC)
-    return GroupedData(groups, listed(by), statistic, Sample(file.name, file.checksum, 0), cautions, notes)
+    sample = Sample(file.name, file.checksum, used=0)  # how many are used depends on the rows chosen later
+    return GroupedData(groups, listed(by), statistic, sample, cautions, notes, subject=subject)
 
 
 def _years(file: GroupedFile, name: str) -> FloatArray:

@@ -45,7 +45,7 @@ class GroupTrend:
 
     def is_projected(self, years: IntArray, interval: int) -> BoolArray:
         """Beyond the last year of diagnosis whose patients have been followed into this interval."""
-        return np.greater(years, self.series.year[self.series.interval == interval].max())
+        return years > int(self.series.year[self.series.interval == interval].max())
 
     def by_year(self, values: FloatArray, years: IntArray, interval: int) -> FloatArray:
         """A value of the series' rows, for one interval of some years. NaN where there is no row."""

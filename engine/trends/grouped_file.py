@@ -45,3 +45,8 @@ class GroupedFile:
     statistic: Statistic | None = None
     variables: Sequence[str] | None = None  # the year, and whatever divides the groups
     units: Mapping[str, float] = field(default_factory=dict)  # role -> its value for a survival of 100%
+
+    def described(self, name: str) -> str:
+        """A heading with its first values, by which a user can tell the columns apart."""
+        first = self.columns[name].take(slice(2)).as_labels()
+        return f"{name} ({', '.join('empty' if code < 0 else first.levels[code][:20] for code in first.codes)}, …)"

@@ -5,7 +5,9 @@ from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 
-from engine.columns import Numbers
+import numpy as np
+
+from engine.columns import Labels, Numbers
 from engine.errors import Question, Refusal, Unanswered
 from engine.progress import Progress
 from engine.results.phrases import counted, rows_text
@@ -40,6 +42,8 @@ def open_grouped(path: Path, choices: ReadingChoices, wanted: Iterable[str], pro
     def numbers(name: str) -> Numbers:
         if name in sheet.faults:
             raise sheet.faults[name]
+        if (shares := _percentages(sheet.labels(name).column)) is not None:
+            return shares
         # Any count may happen to be 99 or 999. A code among them shows when the counts are added up.
         read = sheet.numbers(name, lowest=0, highest=0)
         if read.questions:
@@ -73,6 +77,14 @@ def open_grouped(path: Path, choices: ReadingChoices, wanted: Iterable[str], pro
         sheets=sheet.table.sheets,
         notes=notes,
     )
+
+
+def _percentages(labels: Labels) -> Numbers | None:
+    """Excel writes cells formatted as percentages into a text file with their sign."""
+    if not labels.levels or not all(re.fullmatch(r"\d{1,3}([.,]\d+)?\s?%", level) for level in labels.levels):
+        return None
+    shares = [float(level[:-1].replace(",", ".")) / 100 for level in labels.levels]
+    return Numbers(np.array([*shares, np.nan])[labels.codes])
 
 
 def _recognised(headings: Iterable[str]) -> dict[str, str]:

@@ -16,7 +16,9 @@ from engine.trends.series import Series
 NO_HAZARD = -30.0  # the intercept of an interval without excess deaths
 CELLS_IN_CACHE = 40_000
 LARGEST_STEP = 2.0  # in any year's log hazard
+MOST_ROUNDS = 300
 RIDGE = 1e-9
+LEEWAY = 4.0  # of log likelihood, for a fit that is crossing a plateau
 NEAR_ENOUGH = 1e-7  # a fit that runs out of rounds this close is within 0.001 standard errors of its maximum
 
 
@@ -54,10 +56,11 @@ class Likelihood:
         self._constant = float((self.survivors * np.log(self.expected) - saturated).sum())
         self._rounding = 1e-14 * float(self.at_risk.sum())
 
-    def flat_intercepts(self) -> FloatArray:
-        """Each interval's log hazard were there no trend, kept clear of zero."""
+    def flat(self, hinges: IntArray) -> Trials:
+        """No trend, and each interval's overall hazard, kept clear of zero."""
         survival = self.survivors.sum(axis=1) / (self.at_risk * self.expected).sum(axis=1)
-        return np.log(np.maximum(-np.log(survival), 0.001))
+        intercepts = np.log(np.maximum(-np.log(survival), 0.001))
+        return Trials(hinges, np.tile(intercepts, (len(hinges), 1)), np.zeros(hinges.shape))
 
     def hazards(self, trials: Trials) -> FloatArray:
         """By trial, interval and year."""
@@ -84,7 +87,6 @@ class Likelihood:
         self,
         start: Trials,
         tolerance: float,
-        most_rounds: int,
         each_round: Callable[[], None],
         to_beat: float | None = None,
     ) -> tuple[Trials, FloatArray, BoolArray]:
@@ -94,20 +96,18 @@ class Likelihood:
         """
         fits = Trials(start.hinges, start.intercepts.copy(), start.slopes.copy())
         loglik, steps, promised = self._look(fits)
-        stuck = np.zeros(len(loglik), bool)
-        for _ in range(most_rounds):
+        for _ in range(MOST_ROUNDS):
             each_round()
-            running = (promised >= tolerance) & ~stuck
+            running = promised >= tolerance
             if to_beat is not None:
-                # Scoring expects to gain half of `promised`. This allows eight times as much, and one more.
-                running &= loglik + 4 * promised + 1 >= max(to_beat, loglik.max())
+                # Scoring expects to gain half of `promised`. This allows eight times as much, and the leeway.
+                running &= loglik + 4 * promised + LEEWAY >= max(to_beat, loglik.max())
             rows = np.flatnonzero(running)
             if not len(rows):
                 break
             trials = fits.take(rows).moved(steps[rows])
             found = self._look(trials)
-            gain = found[0] - loglik[rows]
-            better = gain >= -self._rounding
+            better = found[0] >= loglik[rows] - self._rounding
             improved, worsened = rows[better], rows[~better]
             # In overdispersed data full steps can swing about the maximum by less than rounding will show.
             swinging = ((found[1] * steps[rows]).sum(axis=1) < 0) & (found[2] > promised[rows] / 2)
@@ -115,8 +115,6 @@ class Likelihood:
             fits.intercepts[improved], fits.slopes[improved] = trials.intercepts[better], trials.slopes[better]
             loglik[improved], steps[improved], promised[improved] = (values[better] for values in found)
             steps[worsened] /= 2
-            if to_beat is not None:  # a slope that is running off to infinity goes on promising, but gains nothing
-                stuck[rows] = np.abs(gain) < tolerance / 10
         return fits, loglik, promised < max(tolerance, NEAR_ENOUGH)
 
     def _look(self, trials: Trials) -> tuple[FloatArray, FloatArray, FloatArray]:

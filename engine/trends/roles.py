@@ -42,12 +42,19 @@ def require_roles(file: GroupedFile, roles: Mapping[str, str]) -> None:
         raise Refusal(f'"{twice[0]}" is chosen for two roles.', "Give each role its own column.")
     free = [name for name in file.variables or file.columns if name not in taken]
     questions = [
-        _ask(role, f'"{file.name}" has no heading that says so.', [Option(name, name) for name in free[:MOST_OPTIONS]])
+        _ask(
+            role,
+            f'"{file.name}" has no heading that says so.',
+            [Option(file.described(name), name) for name in free[:MOST_OPTIONS]],
+        )
         for role in unassigned(roles)
     ]
     if "expected" not in roles and file.statistic is None:
         likely = [name for name in free if "expect" in folded(name) or _could_be_expected(file, name)]
-        options = [*(Option(name, name) for name in likely), Option("None: the survival is cause-specific", "")]
+        options = [
+            *(Option(file.described(name), name) for name in likely),
+            Option("None: the survival is cause-specific", ""),
+        ]
         evidence = f'Relative survival needs it, and {quoted(likely, "or")} of "{file.name}" could be it.'
         questions += [_ask("expected", evidence, options)] if likely else []
     if questions:

@@ -65,21 +65,21 @@ def search(series: Series, spacing: Spacing, progress: Progress = silent) -> Sea
     sets_in_all, sets_done = sum(spacing.count(years, count) for count in range(most + 1)), 0
     at_once = int(np.clip(CELLS_AT_ONCE // likelihood.at_risk.size, 100, 10_000))
 
-    best = Trials(np.zeros((1, 1), np.int64), likelihood.flat_intercepts()[None], np.zeros((1, 1)))
+    best = likelihood.flat(np.zeros((1, 1), np.int64))
     fits: list[JoinpointFit] = []
     for count in range(most + 1):
         doing = f"Trying {counted(count, 'joinpoint')}"
         finalists, scores = best, np.zeros(0)
-        starts = _Starts(likelihood, best if fits and fits[-1].converged else None)
+        starts = _Starts(likelihood, best if fits and fits[-1].converged else likelihood.flat(best.hinges))
         for hinges in spacing.sets(years, count, at_once) if count else ():
             report = partial(progress, sets_done / sets_in_all, doing)
             to_beat = scores.max(initial=-np.inf)
-            trials, loglik, _ = likelihood.maximise(starts.of(hinges), SCREENING_TOLERANCE, 100, report, to_beat)
+            trials, loglik, _ = likelihood.maximise(starts.of(hinges), SCREENING_TOLERANCE, report, to_beat)
             finalists, scores = _leaders([finalists, trials] if len(scores) else [trials], np.append(scores, loglik))
             sets_done += len(hinges)
         report = partial(progress, sets_done / sets_in_all, doing)
-        finalists, loglik, converged = likelihood.maximise(finalists, FINAL_TOLERANCE, 300, report)
-        winner = int(np.argmax(loglik >= loglik.max() - TIE))
+        finalists, loglik, converged = likelihood.maximise(finalists, FINAL_TOLERANCE, report)
+        winner = min(np.flatnonzero(loglik >= loglik.max() - TIE), key=lambda row: finalists.hinges[row].tolist())
         best = finalists.take(slice(winner, winner + 1))
         fits.append(fit_from(series, likelihood, best, bool(converged[winner])))
     if not any(fit.converged for fit in fits):
@@ -103,21 +103,19 @@ def _most_joinpoints(spacing: Spacing, years: int, spare_rows: int) -> tuple[int
 
 
 def _leaders(parts: list[Trials], loglik: FloatArray) -> tuple[Trials, FloatArray]:
-    """Those close enough to the best that tighter convergence might put them first, in their order."""
+    """Those close enough to the best that tighter convergence might put them first."""
     joined = Trials(*(np.concatenate([getattr(p, name) for p in parts]) for name in ("hinges", "intercepts", "slopes")))
     leading = np.argsort(-loglik, kind="stable")[:FINALISTS]
-    leading = np.sort(leading[loglik[leading] >= loglik.max() - 0.01])
+    leading = leading[loglik[leading] >= loglik.max() - 0.01]
     return joined.take(leading), loglik[leading]
 
 
 class _Starts:
     """Starting values for any set of joinpoints, from one linearisation about an earlier fit."""
 
-    def __init__(self, likelihood: Likelihood, about: Trials | None) -> None:
-        self._flat = likelihood.flat_intercepts()
-        hazards = np.exp(self._flat)[None, :, None] * np.ones(likelihood.at_risk.shape)
-        if about is not None:
-            hazards = likelihood.hazards(about)
+    def __init__(self, likelihood: Likelihood, about: Trials) -> None:
+        self._likelihood = likelihood
+        hazards = likelihood.hazards(about)
         _, (score,), (weight,) = likelihood.cells(hazards)
         working = weight * np.log(hazards[0]) + score
         own_weight = weight.sum(axis=1) + 1e-300
@@ -129,10 +127,10 @@ class _Starts:
         self._score = ramps @ (working.sum(axis=0) - working.sum(axis=1) @ shares)
 
     def of(self, hinges: IntArray) -> Trials:
+        flat = self._likelihood.flat(hinges)
         information = self._information[hinges[:, :, None], hinges[:, None, :]]
         slopes = np.linalg.solve(information, self._score[hinges][:, :, None])[:, :, 0]
         intercepts = self._levels - (slopes[:, None, :] @ self._pull[hinges])[:, 0]
-        intercepts = np.clip(intercepts, self._flat - 3, self._flat + 3)
-        wild = ~(np.abs(slopes) <= 0.5).all(axis=1)
-        slopes[wild], intercepts[wild] = 0.0, self._flat
-        return Trials(hinges, intercepts, slopes)
+        intercepts = np.clip(intercepts, flat.intercepts - 3, flat.intercepts + 3)
+        tame = (np.abs(slopes) <= 0.5).all(axis=1, keepdims=True)
+        return Trials(hinges, np.where(tame, intercepts, flat.intercepts), np.where(tame, slopes, 0.0))

@@ -60,7 +60,7 @@ class Series:
         place = (self.interval, self.year - self.year.min())
         cells[place] = self.observed
         cells[: survived + 1] = 1.0
-        return np.cumprod(cells, axis=0)[place]
+        return np.asarray(np.cumprod(cells, axis=0)[place])
 
 
 def series_of(
@@ -96,6 +96,7 @@ class GroupedData:
     cautions: Sequence[str] = ()
     notes: Sequence[str] = ()
     methods: str = ""
+    subject: str = ""  # what all the rows have in common, where they were chosen from more
     landmark: int = 0  # whole years that every patient had survived before counting began
 
 

@@ -81,7 +81,7 @@ class ColumnMapper(FormField):
             unsaid = "None found" if role == "expected" else "Choose…"
             options: list[tuple[str | None, str]] = [(None, unsaid if found is None else f"{found} (found)")]
             options += [("", "None: survival is cause-specific")] if role == "expected" else []
-            options += [(name, f"{name}  ({example})") for name, example in outline.examples.items()]
+            options += outline.columns.items()
             with QSignalBlocker(choice):
                 choice.set_options(options)
                 choice.set_value(chosen)
