@@ -2,10 +2,12 @@
 
 from functools import cache
 from pathlib import Path
+from types import SimpleNamespace
 
 import msgspec
 import numpy as np
 
+from engine.analyses.study import request_from
 from engine.columns import Labels
 from engine.prediction.general_population import find_population, with_population
 from engine.prediction.inputs import Choice, ChoiceInput, NumberInput
@@ -15,7 +17,8 @@ from engine.prediction.outlook import clock
 from engine.prediction.outlook.answers import check_answers
 from engine.prediction.outlook.snapshot import Consultation
 from engine.prediction.wording import Wording
-from tests.support import make_cohort, run_analyses
+from engine.progress import silent
+from tests.support import make_cohort
 
 PAPER_PATIENT = {
     "age": "65",
@@ -88,14 +91,19 @@ def calculator_of(kind, rows=1500):
         return with_population(find_calculator(kind, Path()), find_population("us"))
     if kind == "recurrence":
         return msgspec.structs.replace(calculator_of("cox", rows), wording=RECURRENCE)
-    fitted = _blocks(rows) if kind == "blocks" else run_analyses(cohort(rows), _FITS[kind]).calculator
+    fitted = _blocks(rows) if kind == "blocks" else _fitted(_FITS[kind], rows)
     return msgspec.structs.replace(fitted, origin=msgspec.structs.replace(fitted.origin, simulated=True))
+
+
+def _fitted(table, rows):
+    context = SimpleNamespace(cohort=lambda _name, _progress: cohort(rows))
+    return request_from({"name": table["kind"], **table}).run(context, silent).calculator
 
 
 def _blocks(rows):
     def fit(*more, kind="cox", cause="each", **options):
         table = {"kind": kind, "predictors": [*_PREDICTORS, "comorbidity", *more], "cause": cause, "horizon": 6}
-        return run_analyses(cohort(rows), table | options).calculator.model
+        return _fitted(table | options, rows).model
 
     no_yes = (Choice("no", "No"), Choice("yes", "Yes"))
     boxes = [

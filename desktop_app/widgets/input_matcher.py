@@ -82,7 +82,7 @@ class _InputRow(FormField):
         source = InputSource(column=match) if isinstance(match, str) else match or InputSource()
         self._alike = column_named_like(item, columns)
         optional = item.block is not None or bool(item.asked_when)
-        nothing = [] if self._alike else [(None, "Not given" if optional else "Choose a column…")]
+        nothing = [] if self._alike else [(None, "No column" if optional else "Choose a column…")]
         self._column = Choice([*nothing, *((name, name) for name in columns), (_EVERYONE, "The same for everyone…")])
         self._column.set_name(f"Column for {item.label}")
         self._column.set_value(_EVERYONE if source.value is not None else source.column or self._alike)

@@ -118,7 +118,7 @@ class ChoiceField(AnswerField):
     def __init__(self, item: ChoiceInput, suffix: str) -> None:
         super().__init__([item])
         self._name, self._values = item.name, ["", *(choice.value for choice in item.choices)]
-        self._nothing = "Not given" if item.block else ""
+        self._nothing = "Leave empty" if item.block else ""
         self.box = _SpeltChoice()
         self.box.addItems([self._nothing, *(choice.label for choice in item.choices)])
         self._describe(self.box, item.label + suffix, item.help)

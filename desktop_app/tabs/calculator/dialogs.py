@@ -98,7 +98,8 @@ class LibraryDialog(Dialog):
             if calculator := entry.calculator:
                 simulated = f"{SIMULATED_NOTICE}. " if calculator.origin.simulated else ""
                 QListWidgetItem(
-                    f"{model_name(calculator)} · {entry.shelf}\n{simulated}{calculator.for_whom}", self._list
+                    f"{model_name(calculator)} · {entry.shelf}: {entry.path.name}\n{simulated}{calculator.for_whom}",
+                    self._list,
                 )
             else:
                 item = QListWidgetItem(f"Cannot be used · {entry.shelf}\n{entry.refusal}", self._list)

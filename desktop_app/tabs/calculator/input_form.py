@@ -1,5 +1,6 @@
 """A calculator's inputs as rows of a form."""
 
+import re
 from collections.abc import Sequence
 from itertools import groupby
 
@@ -88,8 +89,8 @@ class InputForm(Rows):
     def _add_section(self, heading: str, items: list[Input], suffix: str) -> None:
         if heading:
             self.add_heading(heading)
-        if len(items) > 1 and items[0].help and all(item.help == items[0].help for item in items):
-            self.add_across(plain_label(items[0].help, "hint"))
+        if items[0].block and (shared := _shared_help(items)):
+            self.add_across(plain_label(shared, "hint"))
         boxes = [item for item in items if isinstance(item, ChoiceInput) and item.tick_box]
         for item in items:
             field: AnswerField
@@ -109,6 +110,11 @@ def _yielding(widget: QWidget) -> QWidget:
     policy.setHorizontalPolicy(QSizePolicy.Policy.Ignored)
     widget.setSizePolicy(policy)
     return widget
+
+
+def _shared_help(items: Sequence[Input]) -> str:
+    """What is said of every one of them, such as that they describe who was treated."""
+    return " ".join(part for part in re.split(r"(?<=\.) ", items[0].help) if all(part in item.help for item in items))
 
 
 def _heading(item: Input) -> str:

@@ -155,6 +155,7 @@ class CalculatorTab(QWidget):
         self._form.focused.connect(self._help.setText)
         self._form.time_wanted.connect(self._time_chosen)
         self._help.clear()
+        self.results.view.verticalScrollBar().setValue(0)
         self._surroundings_changed()
 
     def _focus_form(self) -> None:
@@ -239,4 +240,4 @@ def _key(entry: Entry) -> str:
 def _title(entry: Entry) -> str:
     assert entry.calculator is not None
     name = model_name(entry.calculator)
-    return name if entry.shelf is Shelf.BUILT_IN else f"{name} ({entry.shelf.lower()})"
+    return name if entry.shelf is Shelf.BUILT_IN else f"{name} ({entry.shelf.lower()}: {entry.path.stem})"

@@ -45,7 +45,7 @@ def input_lines(calculator: Calculator, checked: CheckedPatients) -> list[tuple[
     for (kind, name), group in groupby(calculator.inputs, together):
         items = list(group)
         if kind == "empty":
-            lines.append((capitalised(name), "not given, so not used"))
+            lines.append((capitalised(name), "left empty, so not used"))
         elif kind == "ticks":
             ticked = [item.label for item in items if checked.patients[item.name].as_labels().codes[0] == 1]
             lines.append((name or "Ticked", ", ".join(ticked) or "None"))

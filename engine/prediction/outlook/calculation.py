@@ -37,8 +37,8 @@ def calculate(calculator: Calculator, consultation: Consultation, population: Li
     model, patients, details = _model_for(calculator.model, checked.patients, survived)
     patient = take(patients, slice(1))
 
-    times = list(consultation.times) or _times_within_reach(model, patient, survived)
-    model.check_times(np.array(times), survived)
+    times = list(consultation.times) or _times_within_reach(calculator.model, patient, survived)
+    calculator.model.check_times(np.array(times), survived)
     grid, steps = _grid(model, survived, times)
     every = model.risk(patients, grid, survived)
     cautions = []
@@ -157,9 +157,10 @@ def _milestones(model: Model, patient: Patients, survived: float, at: float) -> 
     others = [float(start) for start in (first, *range(math.floor(first) + 1, math.ceil(at))) if start < at]
     starts = sorted(sorted({survived, *others}, key=lambda start: abs(start - survived))[:_MOST_MILESTONES])
     *reached, last = 1 - model.risk(patient, np.array([*starts, at]))[0].sum(axis=1)
+    smooth = model.jump_times() is None
     for start, alive in zip(starts, reached, strict=True):
-        # Dividing one curve saves asking the model again, but is not exact enough where hardly anyone is left.
-        divisible = start != survived and alive > 1e-6
+        # Dividing one curve saves asking again, but is inexact across a jump or where hardly anyone is left.
+        divisible = smooth and start != survived and alive > 1e-3
         risk = 1 - last / alive if divisible else model.risk(patient, np.array([at]), start).sum()
         if -_ROUNDING <= risk <= 1 + _ROUNDING:
             yield start, float(np.clip(risk, 0, 1))

@@ -39,7 +39,7 @@ def headline(outlook: Outlook) -> str:
     rest = "died of another cause" if wording.is_death else "had another outcome first"
     return (
         f"{capitalised(who)}, {had} {'is' if free >= 99 else 'are'} expected to have {happened} by {when}, "
-        f"and {others} not to have. Some of those will have {rest}."
+        f"and {others} not to have. The second number includes people who {rest}."
     )
 
 

@@ -281,7 +281,7 @@ def test_an_empty_block_uses_its_own_model_and_not_the_reference_level():
     for outlook, variant in zip((empty, untreated), model.variants, strict=True):
         expected = variant.model.risk(patients_from([patient]), outlook.grid, 1)[0]
         np.testing.assert_allclose(outlook.risks.by_outcome, expected)
-    assert ("Treatment", "not given, so not used") in empty.inputs
+    assert ("Treatment", "left empty, so not used") in empty.inputs
     assert [row[0] for row in grids.other_models(empty).rows[1:3]] == ["Any cause", "Cancer-specific"]
     with pytest.raises(Refusal, match="not known until"):
         outlook_of("blocks", NO_CONDITIONS | {"treated": "no"}, survived=0.4)

@@ -274,7 +274,7 @@ def test_tick_boxes_start_unanswered_and_a_later_block_waits_for_its_time(qtbot,
     fill(tab, {"Months since diagnosis": "6", "Treated": "Yes"})
     assert ("Treated", "Yes") in tab.results.outlook.inputs
     fill(tab, {"Months since diagnosis": "5"})
-    assert ("Treatment", "not given, so not used") in tab.results.outlook.inputs
+    assert ("Treatment", "left empty, so not used") in tab.results.outlook.inputs
     click(tab, "For the clinician")
     assert "Fine-Gray, cancer" in tab.results.view.details.accessibleDescription()
     for words in (SIMULATED_NOTICE, "never been validated", "95% interval"):
