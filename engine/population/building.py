@@ -142,11 +142,10 @@ def _hazards(numbers: _Numbers, layout: Layout) -> FloatArray:
         raise Refusal(f"{numbers.naming(wrong)}: mortality cannot be negative.", "Correct it.")
     if (wrong := published > 1).any():
         raise Refusal(f"{numbers.naming(wrong)}, and the probability of dying beside it is above 1.", "Correct it.")
-    highest = {
-        "mx": np.where(numbers.ages < 90, 2, np.where(numbers.ages <= _LAST_SOUND_AGE, 12, np.inf)),
-        "lx": np.inf,
-    }
-    if (wrong := values > highest.get(kind, 1)).any():
+    highest = np.full(len(numbers.ages), np.inf if kind == "lx" else 1.0)
+    if kind == "mx":
+        highest = np.select([numbers.ages < 90, numbers.ages <= _LAST_SOUND_AGE], [2.0, 12.0], np.inf)
+    if (wrong := values > highest).any():
         fault = "too high for a yearly death rate" if kind == "mx" else "a probability cannot be above 1"
         if layout.quantity is None and wrong.mean() > 0.2:
             raise ask_quantity(f"{numbers.naming(wrong)}: {fault}. Many of the numbers are like it.")

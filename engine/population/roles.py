@@ -17,6 +17,7 @@ from engine.sheets.numbers import number_readings
 from engine.sheets.words import heading_among
 
 _LETTERS: dict[str, Sex] = {"m": "male", "f": "female"}
+_OF_PATIENTS = re.compile(r"(?i)patient.?(id|no|number)?|(vital.?)?status|(birth|diagnosis).?date")
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,6 +60,11 @@ def find_roles(block: Block, layout: Layout) -> Roles:
     if any(facets.sex for facets in recognised):  # beside columns for each sex, one for no sex is for both together
         recognised = {facets: columns for facets, columns in recognised.items() if facets.sex}
     values = values or {facets: found for facets, found in recognised.items() if _suffices(found)}
+    if not values and any(_OF_PATIENTS.fullmatch(column.heading) for column in rest):
+        raise Refusal(
+            f"{capitalised(block.place)} looks like a list of patients, not a life table.",
+            "Open it on the Cohort tab. If it is a life table, say which column holds its rates (columns.value).",
+        )
     if "age" not in keys and not any(facets.age is not None for facets in values):
         raise _which("age", "the age", block, rest)
     if not values:

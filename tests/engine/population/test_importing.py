@@ -11,6 +11,7 @@ import pytest
 from engine.errors import Refusal, Unanswered
 from engine.population.importing import import_life_table
 from engine.population.layout import Layout
+from tests.support import REFERENCE
 
 YEARS, AGES, SEXES = (2018, 2019, 2020), range(101), ("male", "female")
 
@@ -249,3 +250,8 @@ def test_an_age_missing_from_every_year_is_refused(read, lacking):
 def test_what_is_no_life_table_is_refused(read, content):
     with pytest.raises(Refusal):
         read({"table.csv": content})
+
+
+def test_a_cohort_dropped_by_mistake_is_recognised():
+    with pytest.raises(Refusal, match="list of patients"):
+        import_life_table([REFERENCE / "data" / "colon.csv"], Layout())
