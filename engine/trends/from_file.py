@@ -10,7 +10,7 @@ from engine.arrays import BoolArray, FloatArray, IntArray
 from engine.errors import Option, Question, Refusal, Unanswered
 from engine.results.phrases import capitalised, counted, listed, rows_text
 from engine.results.result import Sample
-from engine.trends.grouped_file import GroupedColumns, GroupedFile
+from engine.trends.grouped_file import ROLES, GroupedColumns, GroupedFile
 from engine.trends.groups import Filter, dividers, filter_notes, members, passing
 from engine.trends.roles import require_roles, roles_of
 from engine.trends.series import MOST_INTERVALS, MOST_YEARS, GroupedData, Series, Statistic, series_of
@@ -34,6 +34,10 @@ def grouped_data(
 
     values = {role: file.numbers(name).values for role, name in roles.items() if role not in ("year", "interval")}
     values["year"], values["interval"] = _years(file, roles["year"]), _intervals(file, roles["interval"])
+    if empty := [roles[role] for role in ROLES if role in values and np.isnan(values[role]).all()]:
+        raise Refusal(f'"{empty[0]}" of "{file.name}" is empty.', "Fill it in, or choose another column.")
+    if "expected" not in roles and file.statistic is None:
+        notes.append("With no expected survival, the deaths are taken to be those from the disease alone.")
     values.setdefault("expected", np.ones(len(kept)))
     if file.variables is not None and (pooled := kept & np.isnan(values["year"])).any():
         notes.append(f"{counted(int(pooled.sum()), 'row')} for several years together were passed over.")
@@ -70,6 +74,11 @@ def grouped_data(
         cautions.append(
             f"{capitalised(rows_text(np.sort(unbalanced)))}: the number alive is not that of the interval before, less "
             "those who died or were lost. Check the counts, and that each column has the right role."
+        )
+    if any(map(_has_short_intervals, groups.values())):
+        cautions.append(
+            "Each earlier year of diagnosis has several more intervals, as if they were shorter than a year. "
+            "These results are right only if every interval is one year long."
         )
     if "expected" in roles and file.statistic is None:
         groups = _over_intervals(groups, roles["expected"], expected_over)
@@ -146,6 +155,12 @@ def _follows(series: Series) -> BoolArray:
 
 def _do_not_add_up(series: Series) -> BoolArray:
     return np.abs((series.alive - series.died - series.lost)[:-1] - series.alive[1:]) > 0.5
+
+
+def _has_short_intervals(series: Series) -> bool:
+    """With a common closing date, a year's earlier diagnosis adds one yearly interval, but twelve monthly ones."""
+    added = -np.diff(series.interval[series.ends_a_year][-3:])
+    return len(added) == 2 and bool(added[0] == added[1] > 1)
 
 
 def _over_intervals(groups: dict[str, Series], name: str, over: ExpectedOver | None) -> dict[str, Series]:

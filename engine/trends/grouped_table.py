@@ -14,7 +14,7 @@ from engine.results.phrases import counted, rows_text
 from engine.sheets.choices import ReadingChoices
 from engine.sheets.reading import read_sheet
 from engine.sheets.words import folded
-from engine.trends.grouped_file import GroupedFile
+from engine.trends.grouped_file import ROLES, GroupedFile
 from engine.trends.seerstat import dictionary_beside, read_export
 
 # Headings that leave no doubt, with everything but their letters removed.
@@ -25,8 +25,8 @@ USUAL_HEADINGS = {
     "died": r"(n|number)?(died|deaths)",
     "lost": r"(n|number)?(lost(tofollowup)?|withdrawn|censored)",
     "expected": r"expected(survival)?(interval)?",
-    "observed": r"(relative|causespecific)(survival)?interval",
-    "cumulative": r"(relative|causespecific)(survival)?cum",
+    "observed": r"relative(survival)?interval",
+    "cumulative": r"relative(survival)?cum",
 }
 
 
@@ -95,7 +95,7 @@ def _recognised(headings: Iterable[str]) -> dict[str, str]:
         alike = [heading for heading in alike if folded(heading) == role] or alike
         if len(alike) == 1:
             roles[role] = alike[0]
-    return roles
+    return {role: heading for role, heading in roles.items() if role in ROLES or "expected" in roles}
 
 
 def _for_the_analysis(questions: Iterable[Question]) -> Unanswered:

@@ -130,6 +130,11 @@ def test_a_missing_count_or_counts_that_do_not_add_up_are_pointed_out(tmp_path):
     assert "Row 7" in read(saved(tmp_path, edited(6, lost=99))).cautions[0]
 
 
+def test_intervals_shorter_than_a_year_are_pointed_out(tmp_path):
+    halves = simulate(1990, 2019, 10).query("year % 2 == 0").eval("year = 1000 + year // 2")
+    assert "shorter than a year" in read(saved(tmp_path, halves)).cautions[0]
+
+
 def export(
     folder, delimiter="tab", labels=False, percent=False, packed=False, names=False, months=12, missing="period"
 ):
