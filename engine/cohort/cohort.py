@@ -11,15 +11,10 @@ from engine.errors import Question, Refusal, Unanswered
 from engine.prediction.wording import ALL_CAUSES, Wording
 from engine.results.phrases import suggestion
 from engine.results.result import Exclusion, Sample
+from engine.sheets.read_column import Problem
+from engine.sheets.words import heading_among
 
 SEXES = ("male", "female")
-
-
-@dataclass(frozen=True, slots=True)
-class Problem:
-    row: int  # as Excel numbers it
-    column: str
-    reason: str
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -36,6 +31,14 @@ class Source:
     notes: tuple[str, ...] = ()  # rules applied in reading
     simulated: bool = False
     sex_question: Question | None = None  # asked by `Cohort.coded_sex`
+    faults: Mapping[str, Refusal] = field(default_factory=dict)  # raised when that column is used
+
+    def heading(self, name: str) -> str:
+        """The column that `name` stands for, though it may differ in case or spacing."""
+        found = heading_among(name, self.columns)
+        if found is None:
+            raise Refusal(f'"{self.file}" has no column "{name}".', suggestion(name, self.columns))
+        return found
 
 
 @dataclass(frozen=True, slots=True, eq=False, kw_only=True)
@@ -73,13 +76,14 @@ class Cohort:
 
     def patients(self, names: Iterable[str]) -> dict[str, Column]:
         """These columns for these patients. A column's open questions are asked here, when it is first needed."""
-        names = list(dict.fromkeys(names))
-        for name in names:
-            if name not in self.source.columns:
-                raise Refusal(f'"{self.source.file}" has no column "{name}".', suggestion(name, self.source.columns))
-        if questions := [question for name in names for question in self.source.questions.get(name, ())]:
-            raise Unanswered(questions)
-        return {name: self.source.columns[name].take(self.lines) for name in names}
+        headings = {name: self.source.heading(name) for name in names}
+        for heading in headings.values():
+            if heading in self.source.faults:
+                raise self.source.faults[heading]
+        questions = {q.key: q for heading in headings.values() for q in self.source.questions.get(heading, ())}
+        if questions:
+            raise Unanswered(list(questions.values()))
+        return {name: self.source.columns[heading].take(self.lines) for name, heading in headings.items()}
 
     def coded_sex(self) -> Labels:
         """Each patient's sex, with the levels SEXES. What codes such as 1 and 2 mean is asked here, when needed."""

@@ -10,24 +10,25 @@ import numpy as np
 from engine import DAYS_PER_YEAR
 from engine.arrays import BoolArray, DateArray, FloatArray
 from engine.cohort.cohort import Cohort
-from engine.columns import Column, Dates, Numbers, number_text
+from engine.columns import Column, Dates, Labels, Numbers
 from engine.errors import Refusal
 from engine.numerics.risk_sets import slack
 from engine.results.phrases import quoted, suggestion, years
+from engine.sheets.words import Value, folded, text_of
 
 
 class Keep(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True, omit_defaults=True):
     """A filter. Its bounds are inclusive."""
 
     column: str
-    values: tuple[str | float, ...] | None = None
+    values: tuple[Value, ...] | None = None
     min: float | dt.date | None = None
     max: float | dt.date | None = None
 
     def __str__(self) -> str:
-        parts = [] if self.values is None else [quoted(map(_text, self.values), "or")]
-        parts += [] if self.min is None else [f"at least {_text(self.min)}"]
-        parts += [] if self.max is None else [f"at most {_text(self.max)}"]
+        parts = [] if self.values is None else [quoted(map(text_of, self.values), "or")]
+        parts += [] if self.min is None else [f"at least {text_of(self.min)}"]
+        parts += [] if self.max is None else [f"at most {text_of(self.max)}"]
         return f"{self.column} is {' and '.join(parts) or 'known'}"
 
 
@@ -93,12 +94,15 @@ def _passes(cohort: Cohort, rule: Keep) -> BoolArray:
     if rule.values is not None:
         labels = column.as_labels()
         known = cohort.source.columns[rule.column].as_labels().levels
-        wanted = {_folded(value) for value in rule.values}
+        known_folded = set(map(folded, known))
+        wanted = {folded(value) for value in rule.values}
         for value in rule.values:
             # A misspelt level would otherwise drop its patients without a word.
-            if _folded(value) not in map(_folded, known):
-                raise Refusal(f'No patient has "{_text(value)}" in "{rule.column}".', suggestion(_text(value), known))
-        passes &= np.array([_folded(level) in wanted for level in labels.levels])[labels.codes]
+            if folded(value) not in known_folded:
+                raise Refusal(
+                    f'No patient has "{text_of(value)}" in "{rule.column}".', suggestion(text_of(value), known)
+                )
+        passes &= np.array([folded(level) in wanted for level in labels.levels])[labels.codes]
     if rule.min is not None:
         passes &= _beyond(column, rule.min, rule) >= 0
     if rule.max is not None:
@@ -107,20 +111,14 @@ def _passes(cohort: Cohort, rule: Keep) -> BoolArray:
 
 
 def _beyond(column: Column, bound: float | dt.date, rule: Keep) -> FloatArray:
+    if isinstance(column, Labels) and all(level.isdecimal() for level in column.levels):
+        column = Numbers(np.array([*column.levels, np.nan], float)[column.codes])
     if isinstance(column, Dates) and isinstance(bound, dt.date):
         return (column.values - np.datetime64(bound, "D")) / np.timedelta64(1, "D")
     if isinstance(column, Numbers) and not isinstance(bound, dt.date):
         return column.values - bound
     holds = "dates" if isinstance(column, Dates) else "numbers" if isinstance(column, Numbers) else "labels"
     raise Refusal(
-        f'"{rule.column}" holds {holds}, which cannot be compared with {_text(bound)}.',
+        f'"{rule.column}" holds {holds}, which cannot be compared with {text_of(bound)}.',
         "Give numbers as bounds for numbers, dates for dates, and a list of values for labels.",
     )
-
-
-def _text(value: str | float | dt.date) -> str:
-    return number_text(value) if isinstance(value, int | float) else str(value)
-
-
-def _folded(value: str | float) -> str:
-    return _text(value).strip().casefold()

@@ -1,0 +1,96 @@
+"""Telling from names whether the outcome is death, so that a recurrence is never reported as one."""
+
+import re
+
+from engine.cohort.choices import ALIVE, CohortChoices
+from engine.prediction.wording import Wording
+from engine.sheets.words import heading_words, text_of
+
+DEATH_WORDS = (
+    r"\b(dead|deaths?|died|dies|deceased|expired|mortality|dod|doc|tod|tot|\w*storben|avliden|avlidna|doed|overleden|"
+    r"deces|decedee?|fallecid[oa]|muert[eoa]|mort[oae]?|obito|kuollut|zgon)\b|사망|死亡"
+)
+ALIVE_WORDS = (
+    r"\b(alive|living|survived|ned|awd|lebt|lebend|lever|levande|levende|i live|in leven|vivante?|viv[oa]|elossa)\b|"
+    r"^생존$|^生存$"
+)
+_SURVIVAL_WORDS = r"\b(os|css|dss|vital\w*|surv\w*|overall)\b"
+# Composite outcomes count death too.
+_COMPOSITES = {
+    r"\b(rfs|dfs|(recurrence|relapse|disease) free)\b": "recurrence",
+    r"\b(pfs|progression free)\b": "progression",
+}
+_OTHER_EVENTS = {
+    r"\b(recur\w*|relaps\w*|rezidiv\w*|recidiv\w*|aterfall)\b|재발": "recurrence",
+    r"\bprogress\w*": "progression",
+    r"\bmetasta\w*": "metastasis",
+    r"\b(ckd\w*|esrd|kidney disease)\b": "kidney disease",
+    r"\btransplant\w*": "a transplant",
+    r"\b(re ?admi\w*|rehospital\w*)": "readmission",
+    r"\b(revision|reoperation)\b": "another operation",
+    r"\bstroke\b": "a stroke",
+    r"\binfection\b": "an infection",
+}
+# Names that, as causes, say nothing about whether they are deaths.
+_VAGUE_CAUSES = r"^(events?|yes|fail\w*|outcome|endpoint|\d+)$"
+_SURGERY = r"\b(surg\w*|op|operation\w*|resection|\w+ectomy)\b|수술"
+
+
+def default_wording(choices: CohortChoices) -> Wording:
+    start_column = heading_words(choices.start_date or choices.start_year or "")
+    start = "surgery" if re.search(_SURGERY, start_column) else "diagnosis"
+    if start_column and start != "surgery" and not re.search(r"diag|\bdx\b|진단", start_column):
+        start = "the start"
+    causes = {
+        name: heading_words(" ".join([name, *map(text_of, values)]))
+        for name, values in choices.outcomes.items()
+        if name.casefold() != ALIVE
+    }
+    columns = heading_words(
+        " ".join(filter(None, (choices.status, choices.time, choices.end_date, choices.death_date)))
+    )
+    status = heading_words(choices.status or "")
+    deaths = [name for name, words in causes.items() if re.search(DEATH_WORDS, words)]
+    for pattern, event in _COMPOSITES.items():
+        if len(causes) <= 1 and re.search(pattern, " ".join([columns, *map(heading_words, causes)])):
+            return wording_for(start, event, with_death=True)
+    for pattern, event in _OTHER_EVENTS.items():
+        named = [name for name, words in causes.items() if re.search(pattern, words) and not _only_death(name, words)]
+        if named or (re.search(pattern, status) and len(deaths) < len(causes)):
+            with_death = bool(deaths) or len(causes) > 1 or bool(re.search(DEATH_WORDS, status))
+            said = {name: "died" for name in deaths if name not in named} if len(causes) > 1 else {}
+            return wording_for(start, event, with_death=with_death, causes=said if len(said) == 1 else {})
+    if _is_death(choices, causes, deaths, columns):
+        plain = {
+            name: "died" for name in causes if re.fullmatch(DEATH_WORDS + "|" + _VAGUE_CAUSES, heading_words(name))
+        }
+        return Wording(start=start, causes=plain if len(causes) == 1 else {})
+    return wording_for(start, "the event", with_death=False, causes={name: "died" for name in deaths[:1]})
+
+
+def wording_for(start: str, event: str, *, with_death: bool, causes: dict[str, str] | None = None) -> Wording:
+    """For an outcome other than death. `with_death`: deaths count as the outcome too."""
+    return Wording(
+        start=start,
+        event=f"{event} or death" if with_death else event,
+        event_free=f"alive without {event}" if with_death else f"free of {event}",
+        happened=f"had {event} or died" if with_death else f"had {event}",
+        causes=causes or {},
+    )
+
+
+def _only_death(name: str, words: str) -> bool:
+    """As "died of metastases" is, and "recurrence or death" is not."""
+    return bool(re.search(r"\b(died|dead|deaths?) (of|from|with|after|due)\b", words)) and not re.search(
+        "|".join(_OTHER_EVENTS), heading_words(name)
+    )
+
+
+def _is_death(choices: CohortChoices, causes: dict[str, str], deaths: list[str], columns: str) -> bool:
+    if len(deaths) == len(causes) or choices.death_date or choices.cause:
+        return True
+    alive = heading_words(" ".join(map(text_of, choices.outcomes.get(ALIVE, ()))))
+    if re.search(ALIVE_WORDS, alive) or re.search(f"{DEATH_WORDS}|{_SURVIVAL_WORDS}", columns):
+        return True
+    # Causes such as "cancer" and "other" are causes of death; a lone "event", or "pcm" beside "death", is not.
+    return len(causes) > 1 and any(re.search(r"cancer|other|disease|cardi", name.casefold()) for name in causes)

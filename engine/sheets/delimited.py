@@ -1,0 +1,77 @@
+"""CSV and other text with separators."""
+
+import csv
+import io
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from itertools import chain, islice
+
+import chardet
+
+from engine.errors import Refusal
+from engine.progress import Progress
+from engine.sheets.grid import Grid, grid_from
+from engine.sheets.limits import check_extent
+
+SEPARATORS = {"\t": "Tab", ";": "Semicolon", ",": "Comma", "|": "Vertical bar", " ": "Spaces"}
+
+
+def open_text(content: bytes, encoding: str | None) -> io.TextIOWrapper:
+    encoding = encoding or chardet.detect(content, max_bytes=len(content) or 1, prefer_superset=True)["encoding"]
+    if encoding is None:
+        raise Refusal("It is neither a workbook nor text.", "Save the data as .xlsx or .csv.")
+    try:
+        return io.TextIOWrapper(io.BytesIO(content), encoding, newline="")
+    except LookupError as error:
+        raise Refusal(f'"{encoding}" is not a known encoding.', 'Give one such as "utf-8" or "cp1252".') from error
+
+
+def read_delimited(text: io.TextIOWrapper, line_count: int, separator: str | None, progress: Progress) -> Grid:
+    opening = list(islice(text, 200))
+    if opening and (declared := re.fullmatch(r'\ufeff?"?sep=(.)"?\1*[\r\n]*', opening[0], re.IGNORECASE)):
+        # Excel obeys this line and does not show it, so it has no row number.
+        separator, opening = separator or declared[1], opening[1:]
+    separator = separator or _likeliest_separator(opening)
+    if len(separator) != 1 or separator in '"\r\n':
+        raise Refusal(f'"{separator}" cannot be the separator.', 'Give one character, such as ";" or "\\t".')
+    check_extent(line_count - len(opening), 1)
+    grid = grid_from(_records(chain(opening, text), separator), line_count, progress)
+    return replace(grid, separator=separator, encoding=text.encoding)
+
+
+def _reader(lines: Iterable[str], separator: str, *, strict: bool) -> Iterator[list[str]]:
+    if separator == " ":
+        lines = (line.strip().replace("\t", " ") for line in lines)
+    return csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
+
+
+def _records(lines: Iterable[str], separator: str) -> Iterator[list[str]]:
+    row = 0
+    try:
+        # Were it lenient, one stray quotation mark would swallow the patients after it.
+        for row, record in enumerate(_reader(lines, separator, strict=True), 1):  # noqa: B007
+            yield record
+    except csv.Error as error:
+        raise Refusal(
+            f"Row {row + 1} has a quotation mark that is not closed where its cell ends, or an overlong cell.",
+            "Correct that row, or export the data again as .xlsx.",
+        ) from error
+
+
+def _likeliest_separator(lines: list[str]) -> str:
+    """The one that splits most lines evenly. Commas come late, as they may be decimal marks, and spaces last."""
+
+    def evenness(separator: str) -> float:
+        records = _reader((line[:50_000] for line in written), separator, strict=False)
+        try:
+            widths = Counter(len(record) for record in records)
+        except csv.Error:
+            return 0.0
+        return max((lines for width, lines in widths.items() if width > 1), default=0) / max(widths.total(), 1)
+
+    written = [line for line in lines if line.strip()]
+    shares = {separator: evenness(separator) for separator in SEPARATORS}
+    best = max(shares, key=lambda separator: shares[separator] * {",": 0.8, " ": 0.3}.get(separator, 1.0))
+    return best if shares[best] else ","

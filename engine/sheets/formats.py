@@ -1,0 +1,87 @@
+"""Telling files apart by their content, since names mislead, and reading their cells."""
+
+import contextlib
+import hashlib
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from engine.errors import Refusal
+from engine.files import read_bytes, reading
+from engine.progress import Progress
+from engine.results.phrases import suggestion
+from engine.sheets.delimited import open_text, read_delimited
+from engine.sheets.grid import Grid
+from engine.sheets.limits import check_size
+from engine.sheets.spreadsheet import COMPOUND_SIGNATURE, ZIP_SIGNATURE, list_sheets, read_worksheet
+from engine.sheets.web_page import read_web_page
+from engine.sheets.words import heading_among
+
+SUFFIXES = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods", ".csv", ".tsv", ".txt", ".tab", ".dat", ".dta", ".htm", ".html")
+
+_STATA = re.compile(rb"<stata_dta>|[\x66-\x73][\x01\x02]\x01\x00")
+_OTHER_KINDS = {b"%PDF": "a PDF", b"$FL": "an SPSS file", b"\x1f\x8b": "a compressed file", b"{\\rtf": "a document"}
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class DataFile:
+    name: str
+    content: bytes
+    checksum: str
+    sheets: dict[str, bool]  # a workbook's sheets, and whether each is visible
+
+    def grid(self, sheet: str | None, separator: str | None, encoding: str | None, progress: Progress) -> Grid:
+        with _naming(self.name):
+            if self.sheets:
+                found = heading_among(sheet or next(iter(self.sheets)), self.sheets)
+                if found is None:
+                    raise Refusal(f'It has no sheet "{sheet}".', suggestion(str(sheet), self.sheets))
+                return read_worksheet(self.content, found, progress)
+            if _STATA.match(self.content):
+                # Only this format needs pandas, which is slow to load.
+                from engine.sheets.stata import read_stata
+
+                return read_stata(self.content, progress)
+            return self._text_grid(separator, encoding, progress)
+
+    def _text_grid(self, separator: str | None, encoding: str | None, progress: Progress) -> Grid:
+        text = open_text(self.content, encoding)
+        try:
+            is_markup = re.match(r"(?is)[\s\ufeff]*<(\?xml|!|html|head|body|table|meta|style|div)", text.read(500))
+            text.seek(0)
+            if is_markup:
+                return read_web_page(text, self._count(b"<tr"), progress)
+            return read_delimited(text, self._count(b"\n"), separator, progress)
+        except UnicodeError as error:
+            raise Refusal(
+                f"Some of its characters are not valid {text.encoding}.",
+                'Choose the encoding it was saved in (the key "encoding" in a study file), or save it as .xlsx.',
+            ) from error
+
+    def _count(self, mark: bytes) -> int:
+        step = 10_000_000
+        return sum(self.content.count(mark, start, start + step) for start in range(0, len(self.content), step))
+
+
+def open_file(path: Path) -> DataFile:
+    with reading(path):
+        size = path.stat().st_size
+    check_size(size, f'"{path.name}" takes')
+    content = read_bytes(path)
+    with _naming(path.name):
+        if not content:
+            raise Refusal("It is empty.", "Export the data again.")
+        for signature, kind in _OTHER_KINDS.items():
+            if content.startswith(signature):
+                raise Refusal(f"It is {kind}, not a spreadsheet.", "Save the data as .xlsx or .csv.")
+        sheets = list_sheets(content) if content.startswith((ZIP_SIGNATURE, COMPOUND_SIGNATURE)) else {}
+    return DataFile(path.name, content, hashlib.sha256(content).hexdigest(), sheets)
+
+
+@contextlib.contextmanager
+def _naming(name: str) -> Iterator[None]:
+    try:
+        yield
+    except Refusal as refusal:
+        raise Refusal(f'"{name}" cannot be read. {refusal.cause}', refusal.remedy) from refusal

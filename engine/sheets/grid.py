@@ -1,0 +1,132 @@
+"""A sheet's cells as they were saved. Each column holds its distinct values once, so later steps work on those."""
+
+import datetime as dt
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import count, islice, zip_longest
+from typing import Any, TypeVar
+
+import numpy as np
+from python_calamine import CellError
+
+from engine.arrays import BoolArray, IntArray
+from engine.progress import Progress
+from engine.sheets.limits import check_extent
+
+Cell = str | float | bool | dt.date
+Scalar = TypeVar("Scalar", bound=np.generic)
+
+_CELLS_AT_ONCE = 10_000  # few enough to stay in the processor's cache
+_PADDING = " \t\r\n\x00\x1a\xa0\u2007\u2009\u200b\u200e\u200f\u202f\u3000\ufeff"
+
+
+@dataclass(frozen=True, eq=False)
+class Cells:
+    codes: IntArray  # places in `values`, -1 for an empty cell
+    values: Sequence[Cell]
+
+    @cached_property
+    def counts(self) -> IntArray:
+        return np.bincount(self.codes + 1, minlength=len(self.values) + 1)[1:]
+
+    def at(self, line: int) -> Cell | None:
+        code = self.codes[line]
+        return None if code < 0 else self.values[code]
+
+    def take(self, lines: IntArray) -> "Cells":
+        """These lines, and only the values that occur in them."""
+        codes = self.codes[lines]
+        used = np.zeros(len(self.values) + 1, bool)
+        used[codes] = True
+        return Cells(codes, self.values).only(used[:-1])
+
+    def only(self, kept: BoolArray) -> "Cells":
+        """With every other value emptied."""
+        if kept.all():
+            return self
+        places = np.where(kept, np.cumsum(kept, dtype=np.int32) - 1, np.int32(-1))
+        return Cells(
+            self.spread(places, -1), [value for value, keep in zip(self.values, kept.tolist(), strict=True) if keep]
+        )
+
+    def spread(self, per_value: np.ndarray[Any, np.dtype[Scalar]], empty: object) -> np.ndarray[Any, np.dtype[Scalar]]:
+        """From one entry for each distinct value to one for each line."""
+        return np.concatenate([per_value, np.array([empty], per_value.dtype)])[self.codes]
+
+    def batches(self) -> Iterator[Sequence[Cell]]:
+        """The distinct values, in runs short enough that no call on one stalls the window."""
+        return (self.values[start : start + 2_000] for start in range(0, len(self.values), 2_000))
+
+
+@dataclass(frozen=True, eq=False)
+class Grid:
+    columns: Sequence[Cells]
+    rows: IntArray  # Excel's number for each line
+    letters: Sequence[str]  # Excel's name for each column
+    sheet: str | None = None
+    separator: str | None = None
+    encoding: str | None = None
+    hidden_rows: Sequence[int] = ()
+    uncalculated: Mapping[str, Sequence[int]] = field(default_factory=dict)  # column letter -> rows
+    dates_from_1904: bool = False
+
+    @cached_property
+    def filled(self) -> IntArray:
+        """How many cells of each line hold something."""
+        filled = np.zeros(len(self.rows), np.int32)
+        for column in self.columns:
+            filled += column.codes >= 0
+        return filled
+
+    def line(self, line: int) -> list[Cell | None]:
+        return [column.at(line) for column in self.columns]
+
+
+def column_letter(place: int) -> str:
+    """Counting from 0: A, B ... Z, AA."""
+    return (column_letter(place // 26 - 1) if place >= 26 else "") + chr(ord("A") + place % 26)
+
+
+def grid_from(rows: Iterable[Sequence[object]], expected_rows: int, progress: Progress) -> Grid:
+    """Rows may differ in length."""
+    places: list[defaultdict[object, int]] = []
+    pieces: list[list[IntArray]] = []
+    height, remaining = 0, iter(rows)
+    while batch := list(islice(remaining, _CELLS_AT_ONCE // max(len(places), 20) + 50)):
+        width = max(map(len, batch))
+        check_extent(height + len(batch), max(width, len(places)))
+        while len(places) < width:
+            places.append(defaultdict(count(1).__next__, {"": 0}))
+            pieces.append([np.zeros(height, np.int32)])
+        columns = zip_longest(*batch, fillvalue="")
+        for place, piece in zip(places, pieces, strict=True):
+            piece.append(_coded(next(columns, None) or [""] * len(batch), place))
+        height += len(batch)
+        progress(min(height / max(expected_rows, 1), 1.0), "Reading the rows")
+    found = []
+    while places:
+        progress(1.0, "Reading the rows")
+        values = [value.strip(_PADDING) if type(value) is str else _plain(value) for value in places.pop(0)]
+        found.append(Cells(np.concatenate(pieces.pop(0)), values).only(np.array([value != "" for value in values])))
+    return Grid(found, np.arange(1, height + 1), [column_letter(place) for place in range(len(found))])
+
+
+def _coded(cells: Sequence[object], places: defaultdict[object, int]) -> IntArray:
+    try:
+        return np.fromiter(map(places.__getitem__, cells), np.int32, len(cells))
+    except TypeError:  # Excel's error values cannot be keys
+        return np.array([places[cell.value if isinstance(cell, CellError) else cell] for cell in cells], np.int32)
+
+
+def _plain(value: object) -> Cell:
+    if isinstance(value, float | bool):
+        return value
+    if isinstance(value, int):
+        return float(value) if abs(value) < 10**15 else str(value)
+    if isinstance(value, dt.datetime):
+        return value.date()
+    if isinstance(value, dt.date):
+        return value
+    return str(value)

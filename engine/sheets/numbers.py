@@ -1,0 +1,140 @@
+"""Numbers, whichever way their decimals and thousands are marked."""
+
+import contextlib
+import math
+import re
+import unicodedata
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from engine.arrays import BoolArray, FloatArray
+from engine.columns import Numbers, number_text
+from engine.errors import Option, Question
+from engine.sheets.grid import Cell, Cells
+from engine.sheets.read_column import ReadColumn, unreadable_lines
+
+DecimalMark = Literal[".", ","]
+
+_WRITTEN_WITH = {
+    mark: re.compile(
+        rf"[-+]?(?:(?:\d+|[1-9]\d{{0,2}}(?:[{other} ']\d{{3}})+|[1-9]\d?(?:,\d\d)+,\d{{3}})(?:[{mark}]\d*)?|[{mark}]\d+)"
+        r"(?:[eE][-+]?\d{1,2})?"
+    )
+    for mark, other in (".,", ",.")
+}
+_LOOKALIKES = str.maketrans("−–’·", "--'.")
+# A run of values with only these characters, one of which cannot be a thousand, is converted in one call.
+_PLAIN = {mark: re.compile(rf"[-0-9{mark}|]*") for mark in ".,"}
+_SURELY_DECIMAL = re.compile(r"[.,](?:\d\d?(?!\d)|\d{4})|(?<!\d)0[.,]")
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class NumberReadings:
+    """Each distinct value with a point as the decimal mark, and with a comma; NaN where it cannot be read so."""
+
+    point: FloatArray
+    comma: FloatArray
+
+    @property
+    def readable(self) -> BoolArray:
+        return ~(np.isnan(self.point) & np.isnan(self.comma))
+
+    @property
+    def ambiguous(self) -> BoolArray:
+        return np.abs(self.point - self.comma) > 0
+
+    @property
+    def marks(self) -> set[DecimalMark]:
+        """The decimal marks that some value proves to be in use."""
+        only: dict[DecimalMark, FloatArray] = {".": self.comma, ",": self.point}
+        return {mark for mark, other in only.items() if (np.isnan(other) & self.readable).any()}
+
+
+def number_readings(cells: Cells) -> NumberReadings:
+    both = np.concatenate([np.empty((0, 2)), *map(_read_batch, cells.batches())])
+    both[np.isinf(both)] = np.nan
+    return NumberReadings(both[:, 0], both[:, 1])
+
+
+def read_numbers(
+    name: str, cells: Cells, readings: NumberReadings, given: DecimalMark | None, usual: set[DecimalMark]
+) -> ReadColumn[Numbers]:
+    """`usual` are the marks that the rest of the file suggests."""
+    mark = given or _evident_mark(readings, usual)
+    preferred, other = (readings.comma, readings.point) if mark == "," else (readings.point, readings.comma)
+    values = np.where(np.isnan(preferred), other, preferred)
+    questions: tuple[Question, ...] = ()
+    notes: tuple[str, ...] = ()
+    if readings.ambiguous.any():
+        example = int(readings.ambiguous.argmax())
+        text = cells.values[example]
+        if mark is None:
+            questions = (_mark_question(name, str(text), readings.point[example], readings.comma[example]),)
+        elif text != number_text(values[example]) and (mark == "," or "," in str(text)):
+            notes = (f'In "{name}", {text} was read as {number_text(values[example])}, and the others likewise.',)
+    unreadable = unreadable_lines(cells, ~readings.readable, lambda _: "is not a number")
+    return ReadColumn(Numbers(cells.spread(values, np.nan)), unreadable, questions, notes)
+
+
+def _evident_mark(readings: NumberReadings, usual: set[DecimalMark]) -> DecimalMark | None:
+    if own := readings.marks:
+        return own.pop() if len(own) == 1 else None
+    if len(usual) != 1:
+        return None
+    (mark,) = usual
+    chosen, other = (readings.point, readings.comma) if mark == "." else (readings.comma, readings.point)
+    makes_thousands = (np.abs(chosen) > np.abs(other)).any()
+    plain = np.abs(chosen[~readings.ambiguous])
+    # 1.234 beside 987 is no decimal, and among no hundreds it is hardly a thousand, whatever other columns do.
+    return mark if makes_thousands == ((plain >= 100) & (plain < 1000)).any() else None
+
+
+def _mark_question(name: str, text: str, point: float, comma: float) -> Question:
+    return Question(
+        ("decimal_marks", name),
+        f'Which number is {text} in "{name}"?',
+        "Its mark could separate decimals or thousands, and no other value settles it.",
+        tuple(
+            Option(f"{number_text(value)}: the {word} marks {'thousands' if mark not in text else 'decimals'}", mark)
+            for word in ["comma" if "," in text else "point"]
+            for value, mark in ((point, "."), (comma, ","))
+        ),
+    )
+
+
+def _read_batch(values: Sequence[Cell]) -> FloatArray:
+    kinds = set(map(type, values))
+    if kinds == {float}:
+        return np.repeat(np.array(values, float)[:, None], 2, axis=1)
+    if kinds == {str}:
+        joined = "|".join(map(str, values))
+        for place, mark in enumerate(".,"):
+            if _PLAIN[mark].fullmatch(joined) and (mark not in joined or _SURELY_DECIMAL.search(joined)):
+                with contextlib.suppress(ValueError):
+                    both = np.empty((len(values), 2))
+                    both[:] = np.array(joined.replace(",", ".").split("|"), float).reshape(len(values), 1)
+                    both[both[:, 0] % 1 != 0, 1 - place] = np.nan
+                    return both
+    return np.array([_read_one(value) for value in values], float)
+
+
+def _read_one(value: Cell) -> tuple[float, float]:
+    if isinstance(value, float):
+        return value, value
+    if not isinstance(value, str):
+        return math.nan, math.nan
+    text = value.removeprefix("'")
+    if not text.isascii():
+        # Superscripts point to footnotes; normalised, they would become digits.
+        text = "" if re.search("[²³¹⁰-⁹]", text) else unicodedata.normalize("NFKC", text).translate(_LOOKALIKES)
+    return _read_with(text, "."), _read_with(text, ",")
+
+
+def _read_with(text: str, mark: str) -> float:
+    if not _WRITTEN_WITH[mark].fullmatch(text) or text.count(mark) > 1:
+        return math.nan
+    digits = text.replace("," if mark == "." else ".", "").replace(" ", "").replace("'", "")
+    return float(digits.replace(",", "."))
