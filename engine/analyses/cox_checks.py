@@ -36,17 +36,17 @@ class Proportionality:
 
 def overall_table(fit: HazardsFit, progress: Progress) -> Table:
     rows: list[Row] = []
-    scores = fit.model.scores(fit.cohort.patients(fit.columns))
     for place, (part, regression) in enumerate(zip(fit.estimates, fit.regressions, strict=True)):
-        progress(place / len(fit.estimates), "Computing Harrell's C")
+        progress(place / len(fit.estimates), "Testing the model as a whole")
         times, width = regression.point.times, len(part.names)
         null, score, information = PartialLikelihood(times, fit.design.matrix)(np.zeros(width))
+        progress((place + 0.3) / len(fit.estimates), "Computing Harrell's C")
         follow_up = times.follow_up
         harrell = concordance(
             follow_up.time,
             follow_up.event,
             # Patients alike must tie, though a matrix product may round their scores differently.
-            np.round(np.log(scores[:, place]), 12),
+            np.round(fit.design.matrix @ regression.estimate, 11),
             entry=None if times.sets.before is None else follow_up.entry,
             stratum=follow_up.stratum,
         )

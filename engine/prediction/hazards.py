@@ -47,11 +47,12 @@ class Baseline(msgspec.Struct, frozen=True, kw_only=True, eq=False, forbid_unkno
     def pooled(self) -> "Baseline":
         """Drift is the risk sets' mean predictors: kept at every time, its differences would be patients' rows."""
         events = np.r_[0, np.cumsum(np.diff(self.hazard) ** 2 / np.maximum(np.diff(self.variance), 1e-300))]
-        size = max(FEWEST_EVENTS_POOLED, events[-1] / MOST_POOLS)
-        kept = [0]
-        while events[-1] - events[kept[-1]] >= size:
-            kept.append(int(np.searchsorted(events, events[kept[-1]] + size)))
-        drift_at = self.hazard[[*kept[:-1], -1] if len(kept) > 1 else kept]
+        size = max(FEWEST_EVENTS_POOLED - 1e-6, events[-1] / MOST_POOLS)
+        # From the end, where the risk sets change fastest, so that the events left over join the first pool.
+        kept = [len(events) - 1]
+        while events[kept[-1]] >= size:
+            kept.append(int(np.searchsorted(events, events[kept[-1]] - size, side="right")) - 1)
+        drift_at = self.hazard[[0, *reversed(kept[:-1])]]
         return msgspec.structs.replace(self, drift_at=drift_at, drift=self.drift_by(drift_at))
 
 

@@ -10,6 +10,7 @@ from engine.fitting import cox
 from engine.fitting.fine_gray import fit_fine_gray
 from engine.numerics.inference import log_log_limits
 from engine.numerics.partial_likelihood import PartialLikelihood
+from engine.prediction.terms import design_matrix
 from engine.progress import silent
 from tests.reference.cases import assert_matches, cases, cohort_of, dates, table_of, terms_of
 from tests.support import make_cohort
@@ -68,13 +69,32 @@ def test_cox(case):
     assert_matches(case, got)
 
 
-def exponential_risks(model, patient, times):
-    """R's other way to combine the same hazards. The product offers the product limit, which cannot pass 1."""
-    grid = model.jump_times()
-    cumulative = np.column_stack([h.baselines[0].hazard[h.baselines[0].taken(grid)] for h in model.hazards])
-    jumps = np.diff(cumulative, axis=0, prepend=0) * model.scores(patient)
-    before = np.exp(jumps.sum(axis=1) - jumps.sum(axis=1).cumsum())
-    return (before[:, None] * jumps).cumsum(axis=0)[np.searchsorted(grid, times, side="right") - 1]
+def exponential_risk(fit, patient, times, cause):
+    """R's other way to combine the same hazards, with its error from influence functions.
+
+    The product offers neither: its product limit cannot pass 1, and its delta-method errors need no patient rows.
+    """
+    model, cohort, grid = fit.model, fit.cohort, fit.model.jump_times()
+    baselines = [hazard.baselines[0] for hazard in model.hazards]
+    jumps = np.array([np.diff(one.hazard[one.taken(grid)], prepend=0) for one in baselines])
+    scores, everyone = model.scores(patient)[0], cohort.patients(fit.columns)
+    total = scores @ jumps
+    before = np.exp(total - total.cumsum())
+    curve, so_far = np.cumsum(before * scores[cause] * jumps[cause]), grid[:, None] <= times
+    risk = curve[so_far.sum(axis=0) - 1]
+    x, own = (design_matrix(model.terms, people) - model.centre for people in (everyone, patient))
+    influence = 0
+    for k, hazard in enumerate(model.hazards):
+        weight = (cohort.time[:, None] >= grid) * model.scores(everyone)[:, k, None]
+        events = (cohort.time[:, None] == grid) & (cohort.status == k + 1)[:, None]
+        martingale, means = events - weight * jumps[k], weight.T @ x / weight.sum(axis=0)[:, None]
+        by_jump = scores[k] * so_far * ((before * (k == cause) + curve)[:, None] - risk)
+        # Here riskRegression expects one event at each event time, however many tie. Survival's dfbeta does not.
+        residual = events - weight * (jumps[k] > 0) / weight.sum(axis=0)
+        on_coefficients = (x * residual.sum(axis=1)[:, None] - residual @ means) @ hazard.covariance
+        influence += martingale / weight.sum(axis=0) @ by_jump
+        influence += on_coefficients @ ((own - means).T * jumps[k]) @ by_jump
+    return {"risk_exponential": risk, "se_risk_exponential": np.sqrt((influence**2).sum(axis=0))}
 
 
 @cases("cause_specific_cox")
@@ -88,8 +108,7 @@ def test_cause_specific_cox(case):
             "curve": {
                 "time": times,
                 "risk_product_limit": model.risk(patient, times)[0, :, k],
-                "risk_exponential": exponential_risks(model, patient, times)[:, k],
-                "se_risk_exponential": model.risk_se(patient, times)[:, k],
+                **exponential_risk(fit, patient, times, k),
             },
             "conditional": {"time": later, "risk_product_limit": model.risk(patient, later, case["landmark"])[0, :, k]},
         }

@@ -1,0 +1,150 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from engine.cohort.loading import load_cohort
+
+from engine.cohort.choices import CohortChoices
+from engine.columns import Labels
+from engine.errors import Refusal
+from engine.fitting.templates.mapping import with_columns
+from engine.prediction.calculator_file import read_calculator, save_calculator
+from engine.progress import silent
+from engine.results.display import result_text
+from tests.hazards_support import COLUMNS, competing_cohort
+from tests.simulated_registry import simulated_cohort
+from tests.support import SAMPLES, column_of, make_cohort, run_analyses
+
+both_kinds = pytest.mark.parametrize("kind", ["cox", "fine_gray"])
+
+
+def fitted(cohort, predictors, kind="cox", **options):
+    return run_analyses(cohort, {"kind": kind, "predictors": list(predictors), **options})
+
+
+def adding(cohort, **columns):
+    return with_columns(cohort, {name: column_of(values) for name, values in columns.items()})
+
+
+@both_kinds
+def test_the_univariable_column_is_the_model_of_that_term_on_the_same_patients(kind):
+    cohort = competing_cohort(grain=0.1)
+    cohort = adding(cohort, x=np.where(np.arange(400) < 30, np.nan, cohort.column("x").values))
+    result = fitted(cohort, ["x", "arm"], kind, cause="each").result
+    alone = fitted(cohort.take(np.arange(30, 400)), ["arm"], kind, cause="each").result
+    assert [row["n"] for row in result.table("fit").rows] == [370, 370]
+    beside = [row["univariable_upper"] for row in result.table("ratios").rows if row["term"] != "x"]
+    assert beside == pytest.approx([row["upper"] for row in alone.table("ratios").rows], rel=1e-7)
+
+
+def test_splines_and_interactions_are_tested_as_terms_and_drawn():
+    result = fitted(competing_cohort(), COLUMNS, splines={"x": 4}, interactions=[["arm", "centre"]]).result
+    degrees = {row["term"]: row["df"] for row in result.table("term_tests").rows}
+    assert degrees == {"x": 3, "x (departure from a straight line)": 2, "arm": 2, "centre": 1, "arm*centre": 2}
+    figures = {figure.name: figure for figure in result.figures}
+    assert {"forest_all", "schoenfeld_all_arm"} <= figures.keys()
+    curve = figures["spline_all_x"].marks[1]
+    assert np.interp(np.median(competing_cohort().column("x").values), curve.x, curve.y) == pytest.approx(1)
+
+
+def test_an_effect_that_fades_is_cautioned_and_its_plot_falls():
+    random = np.random.default_rng(1)
+    x = random.integers(0, 2, 1500)
+    early = random.exponential(1 / np.where(x, 1.5, 0.3))
+    time = np.where(early < 0.5, early, 0.5 + random.exponential(3, 1500))
+    result = fitted(make_cohort(time, np.ones(1500), {"x": x}), ["x"]).result
+    assert "changes over time" in result.cautions[0]
+    smooth = result.figures[-1].marks[-1].y
+    assert smooth[0] > 1 > abs(smooth[-150])
+
+
+@both_kinds
+@pytest.mark.parametrize("predictors", [[], ["x"]])
+def test_the_smallest_models_give_a_result_and_a_calculator(kind, predictors, tmp_path):
+    cohort = make_cohort([1, 1, 1, 1], [1, 1, 0, 0], {"x": [0, 2, 1, 3]})
+    findings = fitted(cohort, predictors, kind)
+    assert "4 patients" in result_text(findings.result)
+    save_calculator(findings.calculator, tmp_path / "small.sdcalc")
+    model = read_calculator(tmp_path / "small.sdcalc").model
+    assert np.isfinite(model.risk_se(cohort.patients(predictors), np.array([1.0]))).all()
+
+
+@pytest.mark.parametrize(
+    ("predictors", "options", "named"),
+    [
+        (["x", "twice"], {}, '"twice" repeats "x"'),
+        (["x", "tenth"], {}, '"tenth" is constant'),
+        (["x", "side"], {"strata": "centre"}, "repeats the strata"),
+        (["x", "centre"], {"strata": "centre"}, "both a predictor and the strata"),
+        (["x", "order"], {}, '"order" cannot be estimated'),
+        (["x", "spared"], {}, '"spared" cannot be estimated'),
+        (["x", "spared"], {"categorical": ["spared"]}, '"spared" = "1"'),
+        (["arm", "merged"], {"interactions": [["arm", "merged"]]}, "No patient has the combination"),
+        (["spared"], {"splines": {"spared": 4}}, "knots coincide"),
+        (["x"], {"splines": {"x": [1, 0, 2]}}, "rising order"),
+        (["x"], {"splines": {"x": [5, 6, 7]}}, "too few different values"),
+        (["arm"], {"splines": {"arm": 3}}, "holds categories"),
+        (["arm"], {"splines": {"x": 3}}, "not a predictor"),
+        (["x"], {"interactions": [["x", "x"]]}, "itself"),
+        (["x"], {"categorical": ["x"]}, "400 different values"),
+        (["huge"], {}, "too large"),
+        (["day"], {}, "holds dates"),
+        (["x"], {"cause": "cancr"}, 'mean "cancer"'),
+    ],
+)
+def test_what_cannot_be_fitted_is_named(predictors, options, named):
+    cohort = competing_cohort()
+    x, centre = cohort.column("x").values, cohort.column("centre")
+    cohort = adding(
+        cohort,
+        twice=2 * x + 1,
+        tenth=np.full(400, 0.1),
+        side=centre.codes,
+        order=-cohort.time,
+        spared=(cohort.status == 0) & (x > 0.8),
+        merged=Labels(centre.codes * (cohort.column("arm").codes < 2), centre.levels),
+        huge=x * 1e200,
+        day=np.arange(400).astype("datetime64[D]"),
+    )
+    with pytest.raises(Refusal, match=named):
+        fitted(cohort, predictors, **options)
+
+
+def trap(file):
+    outcomes = {"alive": ("Alive",), "cancer": ("Died of cancer",), "other": ("Died of other cause",)}
+    dates = {"birth_date": "birth_date", "start_date": "surgery_date", "end_date": "last_contact_date"}
+    return load_cohort(CohortChoices(file=file, status="status", outcomes=outcomes, **dates), SAMPLES, silent)
+
+
+@both_kinds
+def test_the_sample_traps(kind):
+    with pytest.raises(Refusal, match=r'no deaths.*7 patients with "complete_response" = "Yes"'):
+        fitted(trap("trap_4_separation.csv"), ["age", "complete_response"], kind)
+    with pytest.raises(Refusal, match=r'"operated" is constant.*"metastasis" repeats "stage"'):
+        fitted(trap("trap_5_collinear.csv"), ["stage", "metastasis", "operated"], kind)
+    with pytest.raises(Refusal, match='no deaths from "other"'):
+        fitted(trap("trap_7_short_follow_up.csv"), ["age"], kind, cause="other")
+    with pytest.raises(Refusal, match="outcome itself"):
+        fitted(trap("clean.csv"), ["status"], kind)
+    result = fitted(trap("trap_2_death_on_day_of_surgery.csv"), ["age", "stage"], kind, cause="cancer").result
+    assert result.table("fit").rows[0]["n"] == 60
+    assert any("day zero" in note for note in result.notes)
+    assert any("only 31 deaths" in caution for caution in result.cautions)
+
+
+@both_kinds
+def test_the_draft_calculator_describes_the_data_and_predicts_what_the_fit_did(kind, tmp_path):
+    cohort = simulated_cohort(1500)
+    cohort = replace(cohort, source=replace(cohort.source, simulated=True))
+    findings = fitted(cohort, ["age", "sex", "stage"], kind, cause="each", horizon=5, splines={"age": 3})
+    save_calculator(findings.calculator, tmp_path / "draft.sdcalc")
+    reopened = read_calculator(tmp_path / "draft.sdcalc")
+    age, sex, stage = reopened.inputs
+    assert (age.name, age.role, sex.role, stage.role) == ("age", "age", "sex", None)
+    assert age.minimum <= cohort.column("age").values.min() < age.minimum + 0.1
+    assert {choice.value: choice.sex for choice in sex.choices} == {"Male": "male", "Female": "female"}
+    origin = reopened.origin
+    assert (origin.patients, origin.years[0], origin.simulated) == (1500, 2014, True)
+    assert (origin.data_checksum, reopened.model.span) == (cohort.source.checksum, (0, 5))
+    patients, times = cohort.patients(findings.fit.columns), np.array([1.0, 5.0])
+    np.testing.assert_array_equal(reopened.model.risk(patients, times), findings.fit.model.risk(patients, times))

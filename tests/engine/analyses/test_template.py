@@ -1,0 +1,185 @@
+from dataclasses import replace
+from functools import cache
+
+import numpy as np
+import pytest
+from engine.prediction.outlook.snapshot import Consultation
+
+from engine.columns import Labels, take
+from engine.errors import Refusal, Unanswered
+from engine.fitting.templates.mapping import with_columns
+from engine.fitting.templates.recipe import find_template
+from engine.prediction.calculator_file import read_calculator, save_calculator
+from engine.prediction.outlook.calculation import calculate
+from tests.simulated_registry import simulated_cohort
+from tests.support import column_of, run_analyses
+
+BASE = ["age", "sex", "stage", "location", "comorbidity"]
+HEALTH = ["bmi", "metabolic_syndrome", "smoking", "drinking", "activity"]
+TREATMENT = ["surgery", "chemotherapy", "radiotherapy"]
+NO_BLOCKS = dict.fromkeys(HEALTH + TREATMENT, "")
+TIMES = np.array([2.0, 5.0])
+CONDITIONS = [item.name for item in find_template("gastric", None).conditions]
+
+
+@cache
+def registry():
+    return simulated_cohort(4000)
+
+
+def changed(**columns):
+    return with_columns(registry(), {name: column_of(values) for name, values in columns.items()})
+
+
+def template(cohort, **options):
+    return run_analyses(cohort, {"kind": "template", **options})
+
+
+@cache
+def whole():
+    return template(registry())
+
+
+def eligible(cohort):
+    return cohort.take(cohort.column("age").values >= 31)
+
+
+@pytest.mark.parametrize(
+    ("extra", "landmark"), [([], None), (HEALTH, None), (TREATMENT, 0.5), (HEALTH + TREATMENT, 0.5)]
+)
+def test_each_combination_of_blocks_is_the_model_an_analyst_would_fit(extra, landmark):
+    cohort, model = eligible(registry()), whole().calculator.model
+    patients = take(cohort.patients(BASE + extra), slice(20))
+
+    def by_hand(kind, cause):
+        table = {"kind": kind, "cause": cause, "predictors": BASE + extra, "landmark": landmark}
+        return run_analyses(cohort, table).fit.model
+
+    expected = by_hand("cox", "each").risk(patients, TIMES, 1.0)
+    np.testing.assert_allclose(model.risk(patients, TIMES, 1.0), expected, rtol=1e-7)
+    ((variant, _),) = model.variants_for(patients, 1.0)
+    others = [("cox", "all"), ("cox", "cancer"), ("fine_gray", "cancer"), ("fine_gray", "other")]
+    for detail, other in zip(variant.details, (by_hand(*pair) for pair in others), strict=True):
+        assert detail.model.meaning is other.meaning
+        np.testing.assert_allclose(detail.model.risk(patients, TIMES), other.risk(patients, TIMES), rtol=1e-7)
+
+
+def test_the_calculator_reopens_and_says_when_treatment_is_known(tmp_path):
+    save_calculator(whole().calculator, tmp_path / "gastric.sdcalc")
+    calculator = read_calculator(tmp_path / "gastric.sdcalc")
+    inputs = {item.name: item for item in calculator.inputs}
+    assert list(inputs) == BASE + HEALTH + TREATMENT
+    assert (inputs["age"].maximum, inputs["surgery"].known_at, inputs["bmi"].known_at) == (85, 0.5, 0)
+    assert "not what treatment does" in inputs["surgery"].help
+    assert len(whole().result.table("fit").rows) == 20
+    assert calculator.origin.simulated
+    assert whole().result.simulated
+
+
+def test_each_exclusion_is_counted():
+    cohort, place = registry(), np.arange(4000)
+    ids = Labels(np.maximum(place, 2), tuple(map(str, place)))
+    cohort = changed(patient_id=ids, dco=(place >= 2) & (place < 10), age=np.where(place < 20, 30.9, 31 + place % 50))
+    findings = template(cohort, columns=NO_BLOCKS, years=[2015, 2030], keep_unknown=False)
+    counts = {row["reason"]: row["n"] for row in findings.result.table("exclusions").rows}
+    stage = cohort.column("stage")
+    known = stage.codes != stage.levels.index("Unknown")
+    assert counts["More than one record"] == 3
+    assert counts["SEER stage unknown"] == (~known[3:]).sum()
+    assert counts["Known from a death certificate only"] == known[3:10].sum()
+    assert counts["Aged 30 or under"] == known[10:20].sum()
+    assert counts["Started outside 2015 to 2030"] == (known & (cohort.start < np.datetime64("2015")))[20:].sum()
+    assert findings.calculator.origin.patients == 4000 - sum(counts.values())
+    assert "Unknown" not in [choice.value for choice in findings.calculator.inputs[2].choices]
+
+
+def with_conditions():
+    random, other = np.random.default_rng(5), registry().status == 2
+    shares = [np.where(other, 0.04 + 0.015 * place, 0.06) for place in range(13)]
+    return changed(**{name: random.random(4000) < share for name, share in zip(CONDITIONS, shares, strict=True)})
+
+
+def test_conditions_are_weighted_by_other_cause_death_and_become_tick_boxes():
+    cohort = eligible(with_conditions())
+    calculator = template(with_conditions(), columns=NO_BLOCKS).calculator
+    (score,) = calculator.model.scores
+    table = {"kind": "cox", "cause": "other", "predictors": ["age", "sex", *CONDITIONS]}
+    coefficients = run_analyses(cohort, table).fit.estimates[0].values[2:]
+    assert list(score.weights.values()) == pytest.approx(np.maximum(coefficients, 0))
+    assert [item.name for item in calculator.inputs if getattr(item, "tick_box", False)] == CONDITIONS
+    answers = {name: Labels(cohort.column(name).values.astype(int), ("no", "yes")) for name in CONDITIONS}
+    none, *thirds = score.classes(answers).counts
+    assert none == (sum(answer.codes for answer in answers.values()) == 0).sum()
+    assert np.array(thirds) / sum(thirds) == pytest.approx(1 / 3, abs=0.06)
+
+    def other_risk(*ticked):
+        patient = {"age": "70", "sex": "Male", "stage": "Localized", "location": "Lower"}
+        patient |= {name: "yes" if name in ticked else "no" for name in CONDITIONS}
+        return calculate(calculator, Consultation(answers=patient, times=(5.0,))).risks.by_outcome[-1, 1]
+
+    assert other_risk(*CONDITIONS[-2:]) > 2 * other_risk()
+
+
+def test_cut_points_can_be_edited():
+    assert template(with_conditions(), columns=NO_BLOCKS, cuts=[0.4, 1]).calculator.model.scores[0].cuts == (0.4, 1)
+    with pytest.raises(Refusal, match="empty"):
+        template(with_conditions(), columns=NO_BLOCKS, cuts=[50, 60])
+
+
+def test_codes_are_asked_about_and_never_guessed():
+    cohort = changed(chemotherapy=registry().column("chemotherapy").codes + 1)
+    options = {"columns": dict.fromkeys(HEALTH, ""), "block_landmark": 1}
+    with pytest.raises(Unanswered) as asked:
+        template(cohort, **options)
+    assert [question.key for question in asked.value.questions] == [("levels", "chemotherapy", c) for c in "12"]
+    calculator = template(cohort, levels={"chemotherapy": {"1": "no", "2": "yes"}}, **options).calculator
+    assert [(choice.value, choice.label) for choice in calculator.inputs[-2].choices] == [("1", "No"), ("2", "Yes")]
+    assert calculator.model.known_at("treatment") == 1
+
+
+def test_missing_values_in_a_block_leave_the_base_models_whole_and_measurements_are_banded():
+    bmi = np.random.default_rng(1).integers(17, 35, 4000).astype(float)
+    bmi[:1000] = np.nan
+    findings = template(changed(bmi=bmi), columns=dict.fromkeys(TREATMENT, ""))
+    sizes = {row["blocks"]: row["n"] for row in findings.result.table("fit").rows}
+    assert sizes == {"base": len(eligible(registry())), "base + health": (eligible(registry()).lines >= 1000).sum()}
+    banded = np.array(["under_20", "20_to_25", "25_to_30", "30_or_more", None])[np.digitize(bmi, [20, 25, 30, 99])]
+    same = template(changed(bmi=banded), columns=dict.fromkeys(TREATMENT, ""))
+    assert findings.result.table("coefficients").rows == same.result.table("coefficients").rows
+
+
+@pytest.mark.parametrize(
+    ("options", "named"),
+    [
+        ({"template": "gastirc"}, 'mean "gastric"'),
+        ({"columns": {"stag": "stage"}}, 'mean "stage"'),
+        ({"columns": {"stage": "location"}}, "two variables"),
+        ({"columns": {"age": "patient_id"}}, "needs numbers"),
+        ({"levels": {"stage": {"Distant": "far"}}}, 'no level "far"'),
+        ({"cuts": [1, 2]}, "ready-made"),
+    ],
+)
+def test_a_wrong_mapping_is_refused(options, named):
+    with pytest.raises(Refusal, match=named):
+        template(registry(), **options)
+
+
+def test_one_cause_is_not_enough():
+    with pytest.raises(Refusal, match="one outcome only"):
+        template(replace(registry(), status=np.minimum(registry().status, 1), causes=("dead",)))
+
+
+def test_a_registry_can_write_its_own(tmp_path):
+    file = tmp_path / "own.toml"
+    text = 'format = 1\ntitle = "Own"\nfor_whom = "Anyone."\n[[variable]]\nname = "age"\nlabel = "Age"\nknots = 3\n'
+    file.write_text(text)
+    rows = template(registry(), template=str(file)).result.table("ratios").rows
+    assert [row["term"] for row in rows] == ["age:s1", "age:s2"]
+    for wrong, named in [
+        (text + 'block = "late"', "not defined"),
+        (text + "colour = 1", "colour"),
+        (text.replace('"age"', '"grade"').replace('"Age"', '"Grade"'), "No column was found"),
+    ]:
+        file.write_text(wrong)
+        with pytest.raises(Refusal, match=named):
+            template(registry(), template=str(file))
