@@ -18,15 +18,16 @@ FOLDER = Path(__file__).parent
 DIFFERENCES = defaultdict(lambda: defaultdict(lambda: [0, 0.0, 0.0]))
 
 
-def cases(method):
-    """Parametrise a test with each `case` of expected/<method>.json."""
+def cases(method, *only):
+    """Parametrise a test with each `case` of expected/<method>.json, or those named."""
     loaded = json.loads((FOLDER / "expected" / f"{method}.json").read_text(encoding="utf-8"))
+    loaded = [case for case in loaded if case["id"] in only] if only else loaded
     return pytest.mark.parametrize("case", [{**case, "method": method} for case in loaded], ids=lambda case: case["id"])
 
 
 @cache
 def _read(name):
-    return pd.read_csv(FOLDER / "data" / name, keep_default_na=False, na_values=[""], float_precision="round_trip")
+    return pd.read_csv(FOLDER / "data" / name, keep_default_na=False, na_values=[""])
 
 
 def dates(values):
