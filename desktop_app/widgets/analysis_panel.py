@@ -2,7 +2,6 @@
 
 from functools import partial
 
-from engine.cohort.loading import load_cohort
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QKeySequence, QShortcut, QShowEvent
 from PySide6.QtWidgets import QFrame, QHBoxLayout, QPushButton, QScrollArea, QStackedWidget, QVBoxLayout, QWidget
@@ -19,6 +18,7 @@ from engine.analyses.request import Findings, Request
 from engine.analyses.study import answered
 from engine.analyses.workspace import Workspace
 from engine.cohort.cohort import Cohort
+from engine.cohort.loading import load_cohort
 from engine.errors import Question, Refusal, Unanswered
 
 FORM_WIDTH_IN_LINES = 18
@@ -192,7 +192,8 @@ class AnalysisPanel(QWidget):
     def _asked_of(self, question: Question) -> str | None:
         """A validation uses two cohorts, and either may be the one with the question."""
         for name, cohort in self.session.workspace.cohorts.items():
-            if any(question in questions for questions in cohort.source.questions.values()):
+            source = cohort.source
+            if question is source.sex_question or any(question in asked for asked in source.questions.values()):
                 return name
         return self.form.cohort_name
 

@@ -198,11 +198,10 @@ class Number(Text):
 
 class NumberList(Number):
     def parse(self, text: str) -> Any:
-        if re.fullmatch(r"[1-9]\d*,\d+", text):
-            first, second = text.split(",")
+        if re.fullmatch(r"[1-9]\d*,\d+|0,\d+,[\d,]+", text):
             raise Refusal(
-                f'"{text}" could be one number or two.',
-                f'Write "{first}.{second}" or "{first}, {second}".',
+                f'"{text}" could be read in two ways.',
+                "Use a decimal point, and put a space after each comma of the list.",
             )
         separators = r"[;\s]+|,(?=\s|$)" if re.search(r"[;\s]", text) or re.fullmatch(r"0,\d+", text) else ","
         return [Number.parse(self, part) for part in re.split(separators, text) if part] or None
