@@ -63,16 +63,12 @@ class InputMatcher(FormField):
             self.column_layout.addWidget(row)
             row.changed.connect(self.changed)
         # New widgets would otherwise take the keyboard after everything else in the window.
-        previous = self.previousInFocusChain()
-        while previous is not self and not _takes_tab(previous):
-            previous = previous.previousInFocusChain()
+        previous = self.previousInFocusChain() or self
+        while previous is not self and not previous.focusPolicy() & Qt.FocusPolicy.TabFocus:
+            previous = previous.previousInFocusChain() or self
         for control in (control for row in self._rows for control in row.controls()):
             QWidget.setTabOrder(previous, control)
             previous = control
-
-
-def _takes_tab(widget: QWidget) -> bool:
-    return bool(widget.focusPolicy() & Qt.FocusPolicy.TabFocus)
 
 
 class _InputRow(FormField):

@@ -76,10 +76,7 @@ class NumberField(AnswerField):
         self._name, self._range = item.name, f"{item.minimum:g} to {item.maximum:g}"
         self.edit = QLineEdit(placeholderText=self._range)
         self._describe(self.edit, item.label + suffix, f"From {range_text(item)}. {item.help}".strip())
-        self._unit = plain_label(item.unit, "hint")
-        self._unit.setWordWrap(len(item.unit) > 12)
-        self._unit.setHidden(not item.unit)
-        row_of(self, self.edit, self._unit)
+        row_of(self, self.edit, *([plain_label(item.unit, "hint")] if item.unit else []))
         self.edit.textChanged.connect(self.changed)
 
     def mark(self, *, wrong: bool) -> None:

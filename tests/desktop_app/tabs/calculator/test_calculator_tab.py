@@ -215,7 +215,10 @@ def test_no_patient_value_is_left_on_disk_but_in_the_page_asked_for(qtbot, tmp_p
         assert {"Zelda", "63.217"} <= set(words.split())
     tab.close()
     left = [path for folder in (tmp_path, user_folder(), site_folder()) for path in folder.rglob("*") if path.is_file()]
-    assert {path.name for path in left} == {"page.pdf", "preferences.json"}
+    values = [text.encode(encoding) for text in ("Zelda", "63.217", "quamous") for encoding in ("utf-8", "utf-16-le")]
+    others = [path for path in left if path.name != "page.pdf"]
+    assert [path for path in others if any(value in path.read_bytes() for value in values)] == []
+    assert {path.name for path in others} <= {"preferences.json", "QtProject.conf"}  # Qt's own, for its file dialog
     assert (user_folder() / "preferences.json").read_text() == '{"calculator":"oesophageal","life_table":"us"}'
     assert "Zelda" not in str(PdfReader(tmp_path / "page.pdf").metadata)
 
@@ -425,6 +428,6 @@ for box in window.findChild(PatientForm).findChildren(QComboBox):
 QApplication.processEvents()
 stop_all_jobs(20)
 assert window.calculator.results.outlook is not None
-assert not {"pandas", "scipy", "python_calamine", "openpyxl"} & sys.modules.keys()
+assert not {"pandas", "scipy", "engine.sheets.reading", "engine.sheets.workbook"} & sys.modules.keys()
 """
     subprocess.run([sys.executable, "-c", script], check=True)
