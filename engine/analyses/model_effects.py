@@ -153,8 +153,11 @@ def _test_table(fit: Fit) -> Table:
     return Table("term_tests", "Test of each term, given the others", fields, rows)
 
 
+def fit_row(part: Estimates) -> Row:
+    return {key: getattr(part, key) for key in ("cause", "n", "events", "loglik", "aic", "seconds")}
+
+
 def _fit_table(fit: Fit) -> Table:
-    keys = ("cause", "n", "events", "loglik", "aic", "seconds")
     fields = (
         Field("cause", "Cause"),
         Field("n", "Patients", Style.COUNT),
@@ -162,7 +165,7 @@ def _fit_table(fit: Fit) -> Table:
         Field("loglik", "Log likelihood", Style.NUMBER),
         Field("aic", "AIC", Style.NUMBER),
     )
-    return Table("fit", "Fit", fields, [{key: getattr(part, key) for key in keys} for part in fit.estimates])
+    return Table("fit", "Fit", fields, [fit_row(part) for part in fit.estimates])
 
 
 def _coefficient_table(fit: Fit) -> Table:

@@ -79,7 +79,7 @@ def _input(mapped: Mapped, block: Block | None, cohort: Cohort) -> Input:
     return msgspec.structs.replace(
         draft,
         label=item.label,
-        help=" ".join(filter(None, [item.help, block and block.note])),
+        help=" ".join(filter(None, [item.help, block.note if block else ""])),
         role=item.role,
         block=item.block,
         known_at=block.landmark if block else 0.0,

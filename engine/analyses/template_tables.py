@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
-from engine.analyses.model_effects import ratio_with_limits
+from engine.analyses.model_effects import fit_row, ratio_with_limits
 from engine.cohort.cohort import Cohort
 from engine.fitting.templates.mapping import Mapped
 from engine.fitting.templates.score import DerivedScore
@@ -56,8 +56,13 @@ def _weights(derived: DerivedScore) -> Table:
 
 def _fits(cohort: Cohort, fitted: Sequence[FittedVariant]) -> Table:
     rows: list[Row] = [
-        {"blocks": one.name, "model": family, "family": FAMILY_NAMES[family], "landmark": one.variant.model.span[0]}
-        | {key: getattr(part, key) for key in ("cause", "n", "events", "loglik", "aic", "seconds")}
+        {
+            "blocks": one.name,
+            "model": family,
+            "family": FAMILY_NAMES[family],
+            "landmark": one.variant.model.span[0],
+            **fit_row(part),
+        }
         for one in fitted
         for family, part in one.estimates
     ]

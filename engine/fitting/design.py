@@ -10,7 +10,7 @@ from engine.arrays import FloatArray, IntArray
 from engine.cohort.cohort import Cohort
 from engine.errors import Refusal
 from engine.numerics.blocks import group_sums, row_blocks
-from engine.prediction.terms import Term, columns_used, design_matrix, design_names, design_slices
+from engine.prediction.terms import Spline, Term, columns_used, design_matrix, design_names, design_slices
 from engine.results.phrases import quoted
 
 # A column is a repeat when the earlier ones leave less than this share of its variance unexplained.
@@ -73,12 +73,15 @@ def _refuse_redundant(terms: Sequence[Term], correlation: FloatArray, constant: 
         for term, columns in zip(terms, design_slices(terms), strict=True)
         if all(constant[columns]) and (len(term.columns) == 1 or term.names)
     }
+    splines = [term.label for term in terms if isinstance(term, Spline)]
     kept: list[int] = []
     unexplained = correlation.copy()
     for place, owner in enumerate(owners):
         if unexplained[place, place] > COLLINEAR:
             unexplained -= np.outer(unexplained[place], unexplained[place] / unexplained[place, place])
             kept.append(place)
+        elif constant[place] and owner in splines:
+            faults.setdefault(owner, f'The knots of "{owner}" lie beyond the patients\' values.')
         elif constant[place]:
             faults.setdefault(owner, f'No patient has the combination "{names[place]}".')
         elif correlation[place, place] <= COLLINEAR:

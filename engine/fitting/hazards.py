@@ -59,12 +59,10 @@ class Solved:
     def as_fit(
         self, model: HazardsModel, columns: tuple[str, ...], cautions: Sequence[str], unpublishable: str = ""
     ) -> HazardsFit:
-        informations = [np.linalg.inv(regression.maximum.covariance) for regression in self.regressions]
-
         def refit(weights: FloatArray, progress: Progress) -> Refit:
             hazards, sound = [], True
-            for hazard, regression, information in zip(model.hazards, self.regressions, informations, strict=True):
-                estimate, point, converged = regress_again(regression, weights, information, progress)
+            for hazard, regression in zip(model.hazards, self.regressions, strict=True):
+                estimate, point, converged = regress_again(regression, weights, progress)
                 baselines = _baselines(point, len(hazard.baselines), None)
                 coefficients = estimate / self.design.scale
                 hazards.append(msgspec.structs.replace(hazard, coefficients=coefficients, baselines=baselines))

@@ -24,7 +24,7 @@ def time_course(regression: Regression, scale: TimeScale) -> FloatArray:
         course = 1 - np.r_[1.0, curve.at(distinct).estimate[:-1]][place]
     else:
         course = np.log(np.maximum(times, 0.5 / DAYS_PER_YEAR)) if scale == "log" else times
-    return np.r_[(course - course.min()) / (np.ptp(course) or 1.0), 0.0]
+    return np.append((course - course.min()) / (np.ptp(course) or 1.0), 0.0)
 
 
 def trend_tests(regression: Regression, course: FloatArray, groups: list[slice]) -> list[float]:

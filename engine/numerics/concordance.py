@@ -85,7 +85,7 @@ def _ranked_sums(
 
     def within(values: FloatArray) -> FloatArray:
         np.cumsum(values, out=running[1:])
-        return running[high] - running[low]
+        return np.asarray(running[high] - running[low])
 
     everything, below, places = within(weight), np.zeros(len(asked)), np.arange(len(key) + 1)
     for bit in reversed(range(int(max(rank.max(initial=0), asked.max(initial=0))).bit_length())):

@@ -74,7 +74,7 @@ class EventTimes:
         rows = np.flatnonzero(competing)
         observed = _chance_observed(self.exits, self.weights, self.follow_up.event | competing)
         place = self.exits.last[rows]
-        joins = np.cumsum(self.is_event_time)[place]
+        joins = np.cumsum(self.is_event_time, dtype=np.intp)[place]
         return Lingering(rows, joins, 1 / observed[place], np.r_[observed[self.is_event_time], 0.0])
 
 
@@ -83,7 +83,7 @@ def _chance_observed(exits: RiskSets, weights: FloatArray, ended: BoolArray) -> 
     at_risk = exits.at_risk(weights)
     leaving = exits.exits(weights * (~ended if exits.before is None else ended))
     # The floor matters only in a resample whose risk set empties early, which must still give some answer.
-    curve = np.cumprod(np.r_[1.0, np.maximum(1 - leaving / at_risk, 1e-6)[:-1]])
+    curve = np.cumprod(np.r_[1.0, np.maximum(1 - leaving / at_risk, 1e-6)[:-1]], dtype=np.float64)
     return curve if exits.before is None else at_risk / curve
 
 

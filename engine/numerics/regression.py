@@ -59,7 +59,9 @@ def regress(
     with np.errstate(all="ignore"):
         point = Point(likelihood, maximum.estimate)
         if not maximum.converged:
-            return Regression(maximum, maximum.covariance, point)
+            # The likelihood is concave, so only an estimate that overflows on its way to infinity stops the climb.
+            size = np.abs(maximum.estimate)
+            return Regression(replace(maximum, diverging=size >= size.max(initial=0) / 2), maximum.covariance, point)
         information = point.information()
         progress(0.9, "Estimating standard errors")
         # At a true maximum the last, tiny step leaves the curvature as it was; towards infinity it keeps fading.
@@ -67,22 +69,20 @@ def regress(
         diverging = ~(np.abs(change - 1) < 0.05)
         if diverging.any():
             return Regression(replace(maximum, diverging=diverging), maximum.covariance, point)
-        inverse = np.linalg.inv(information)
+        inverse = np.asarray(np.linalg.inv(information), np.float64)
         maximum = replace(maximum, loglik=point.loglik, covariance=inverse, diverging=diverging)
         if times.follow_up.competing is None:
             return Regression(maximum, inverse, point)
         return Regression(maximum, inverse @ score_variance(point) @ inverse, point)
 
 
-def regress_again(
-    original: Regression, weights: FloatArray, information: FloatArray, progress: Progress
-) -> tuple[FloatArray, Point, bool]:
-    """The estimate for a resample, the likelihood there, and whether it is sound. `information` is the original's."""
+def regress_again(original: Regression, weights: FloatArray, progress: Progress) -> tuple[FloatArray, Point, bool]:
+    """The estimate for a resample, the likelihood there, and whether it is sound."""
     rows = np.flatnonzero(weights)
     follow_up = original.point.times.follow_up.take(rows)
     likelihood = PartialLikelihood(EventTimes(follow_up, weights[rows]), original.point.matrix[rows])
     # Too weak to move an estimate that exists, this keeps one finite when the sample lacks a level or its events.
-    anchor = 1e-8 * information
+    anchor = 1e-8 * np.linalg.inv(original.maximum.covariance)
 
     def anchored(coefficients: FloatArray) -> tuple[float, FloatArray, FloatArray]:
         loglik, score, curvature = likelihood(coefficients)

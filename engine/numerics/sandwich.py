@@ -49,7 +49,7 @@ def _censoring_effect(point: Point, later_drift: FloatArray, censored: FloatArra
     after = exits.last[lingering.rows] + 1
     risk_before = np.bincount(after, point.lingering_risk, count + 1).cumsum()[:-1]
     effect = group_sums(after, count + 1, point.lingering_risk, point.lingering_matrix).cumsum(axis=0)[:-1]
-    next_event = np.cumsum(times.is_event_time) - times.is_event_time
+    next_event = np.cumsum(times.is_event_time, dtype=np.intp) - times.is_event_time
     later_hazard = np.cumsum((point.hazard * lingering.observed)[::-1])[::-1]
     at_risk = exits.at_risk()
     effect *= (later_hazard[next_event] / at_risk)[:, None]

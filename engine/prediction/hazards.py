@@ -36,7 +36,7 @@ class Baseline(msgspec.Struct, frozen=True, kw_only=True, eq=False, forbid_unkno
         """`taken` at `start` and then at each time. Events on the first day lie after a start of zero."""
         taken = self.taken(np.r_[start, times])
         taken[0] *= start > 0
-        return np.maximum(taken, taken[0])
+        return np.asarray(np.maximum(taken, taken[0]))
 
     def drift_by(self, hazard: FloatArray) -> FloatArray:
         place = np.interp(hazard, self.drift_at, np.arange(len(self.drift_at)))

@@ -93,7 +93,7 @@ def _fit_variant(
 
 
 def _kept(fit: HazardsFit) -> Summary:
-    return Summary(fit.model.pooled(), fit.cohort, fit.terms, fit.estimates, (*fit.cautions,))
+    return Summary(fit.model.pooled(), fit.cohort, fit.terms, fit.estimates, tuple(fit.cautions))
 
 
 def _with_reference(term: Term, mapped: Mapped) -> Term:

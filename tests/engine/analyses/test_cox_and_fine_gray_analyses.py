@@ -2,9 +2,9 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from engine.cohort.loading import load_cohort
 
 from engine.cohort.choices import CohortChoices
+from engine.cohort.loading import load_cohort
 from engine.columns import Labels
 from engine.errors import Refusal
 from engine.fitting.templates.mapping import with_columns
@@ -82,7 +82,8 @@ def test_the_smallest_models_give_a_result_and_a_calculator(kind, predictors, tm
         (["arm", "merged"], {"interactions": [["arm", "merged"]]}, "No patient has the combination"),
         (["spared"], {"splines": {"spared": 4}}, "knots coincide"),
         (["x"], {"splines": {"x": [1, 0, 2]}}, "rising order"),
-        (["x"], {"splines": {"x": [5, 6, 7]}}, "too few different values"),
+        (["x"], {"splines": {"x": [5, 6, 7]}}, "beyond the patients' values"),
+        (["spared"], {"splines": {"spared": [0, 0.5, 1]}}, "too few different values"),
         (["arm"], {"splines": {"arm": 3}}, "holds categories"),
         (["arm"], {"splines": {"x": 3}}, "not a predictor"),
         (["x"], {"interactions": [["x", "x"]]}, "itself"),

@@ -3,7 +3,6 @@ from functools import cache
 
 import numpy as np
 import pytest
-from engine.prediction.outlook.snapshot import Consultation
 
 from engine.columns import Labels, take
 from engine.errors import Refusal, Unanswered
@@ -11,6 +10,7 @@ from engine.fitting.templates.mapping import with_columns
 from engine.fitting.templates.recipe import find_template
 from engine.prediction.calculator_file import read_calculator, save_calculator
 from engine.prediction.outlook.calculation import calculate
+from engine.prediction.outlook.snapshot import Consultation
 from tests.simulated_registry import simulated_cohort
 from tests.support import column_of, run_analyses
 
@@ -110,7 +110,10 @@ def test_conditions_are_weighted_by_other_cause_death_and_become_tick_boxes():
     answers = {name: Labels(cohort.column(name).values.astype(int), ("no", "yes")) for name in CONDITIONS}
     none, *thirds = score.classes(answers).counts
     assert none == (sum(answer.codes for answer in answers.values()) == 0).sum()
-    assert np.array(thirds) / sum(thirds) == pytest.approx(1 / 3, abs=0.06)
+    totals = sum(weight * answers[name].codes for name, weight in score.weights.items())
+    totals = totals[sum(answer.codes for answer in answers.values()) > 0]
+    for cut, share, reached in zip(score.cuts, (1 / 3, 2 / 3), np.cumsum(thirds)[:2] / sum(thirds), strict=True):
+        assert (totals < cut - 1e-9).mean() < share <= reached  # patients with one score stay in one class
 
     def other_risk(*ticked):
         patient = {"age": "70", "sex": "Male", "stage": "Localized", "location": "Lower"}
@@ -176,7 +179,7 @@ def test_a_registry_can_write_its_own(tmp_path):
     rows = template(registry(), template=str(file)).result.table("ratios").rows
     assert [row["term"] for row in rows] == ["age:s1", "age:s2"]
     for wrong, named in [
-        (text + 'block = "late"', "not defined"),
+        (text + '[[variable]]\nname = "sex"\nlabel = "Sex"\nblock = "late"', "not defined"),
         (text + "colour = 1", "colour"),
         (text.replace('"age"', '"grade"').replace('"Age"', '"Grade"'), "No column was found"),
     ]:
