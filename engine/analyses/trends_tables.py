@@ -107,7 +107,7 @@ def _segments(view: TrendsView, absolute: Iterable[Row], relative: Iterable[Row]
 def _averaged(view: TrendsView, group: GroupTrend, interval: int) -> Iterator[Row]:
     if view.trend_years is None:
         return
-    mean = direct = Change(*view.trend_years, np.nan, np.nan)
+    mean = direct = Change(np.nan, np.nan, *view.trend_years)
     if view.covers_trend_years(group):
         mean = group.trend.averaged_change(*view.trend_years, view.survived, interval)
         direct = group.trend.change_between(*view.trend_years, view.survived, interval)

@@ -10,26 +10,17 @@ from scipy.linalg import block_diag
 
 from engine.arrays import FloatArray, IntArray
 from engine.curves.curve import Estimates
+from engine.curves.kaplan_meier import Mean
 from engine.numerics.inference import Z95
 from engine.trends.fit import JoinpointFit
 
 
 @dataclass(frozen=True, slots=True)
-class Change:
-    """A change per year of diagnosis, from one year to another."""
+class Change(Mean):
+    """The mean change per year of diagnosis, from one year to another."""
 
     first: int
     last: int
-    estimate: float
-    se: float
-
-    @property
-    def lower(self) -> float:
-        return self.estimate - Z95 * self.se
-
-    @property
-    def upper(self) -> float:
-        return self.estimate + Z95 * self.se
 
     @property
     def direction(self) -> str:
@@ -79,7 +70,7 @@ class Trend:
             hazard, gradient = self._hazard(np.arange(first, last + 1), after, to)
             ratios = np.exp(np.minimum(-np.diff(hazard), 100))
             slope = -ratios @ np.diff(gradient, axis=0) / len(ratios)
-            yield Change(first, last, float(ratios.mean() - 1), float(self._se(slope)))
+            yield Change(float(ratios.mean() - 1), float(self._se(slope)), first, last)
 
     @cached_property
     def _covariance(self) -> FloatArray:
@@ -96,7 +87,7 @@ class Trend:
 
     def _weighted(self, first: int, last: int, years: IntArray, weights: FloatArray, after: int, to: int) -> Change:
         survival, gradient = self._survival(years, after, to)
-        return Change(first, last, float(weights @ survival), float(self._se(weights @ gradient)))
+        return Change(float(weights @ survival), float(self._se(weights @ gradient)), first, last)
 
     def _se(self, gradient: FloatArray) -> FloatArray:
         """Undefined for what rests only on intervals without any hazard, at the edge of what the model allows."""
@@ -109,4 +100,4 @@ def hazard_changes(fit: JoinpointFit) -> Iterator[Change]:
     of_slopes = fit.covariance[len(fit.intercepts) :, len(fit.intercepts) :]
     for count, (first, last) in enumerate(pairwise(fit.breaks), 1):
         ratio = float(np.exp(fit.slopes[:count].sum()))
-        yield Change(first, last, ratio - 1, ratio * float(np.sqrt(of_slopes[:count, :count].sum())))
+        yield Change(ratio - 1, ratio * float(np.sqrt(of_slopes[:count, :count].sum())), first, last)

@@ -161,7 +161,7 @@ def test_a_closing_date_early_in_the_year_does_not_invent_a_trend():
     result = trends(patients(200_000, "2019-02-15"), cause="cancer", max_interval=5)
     (change,) = result.table("hazard_change").rows
     assert change["trend"] == "no clear change"
-    assert result.table("by_year").rows[0]["survival"] == pytest.approx(np.exp(-0.2), abs=0.004)
+    assert result.table("by_year").rows[0]["survival"] == pytest.approx(np.exp(-0.2 * 5), abs=0.004)
 
 
 def test_a_cohort_by_group_within_years_from_a_landmark():
