@@ -49,7 +49,8 @@ class PredictRequest(Request, frozen=True, kw_only=True, tag="predict"):
 
     def run(self, context: Context, progress: Progress) -> Findings:
         named = context.model(self.model, portion(progress, 0, 0.2))
-        calculator, model = named.calculator, named.calculator.model
+        calculator = named.calculator
+        model = named.fit.model if named.fit else calculator.model  # the fit's errors are exact, the file's rounded off
         times = np.array(sorted(set(self.times)))
         start = model.check_times(times, self.survived)
         times = times if self.times else np.array(default_times(model.span[1], start))
