@@ -72,6 +72,7 @@ class MixtureRequest(ModelRequest, frozen=True, kw_only=True, tag="mixture"):
         compared, finding = mixture_tables.distributions(fit, model, portion(progress, 0, 0.4))
         figures, tables, notes = mixture_tables.effects(fit, model, portion(progress, 0.4, 0.9))
         status = outcomes_of(fit.cohort, model.outcomes[0], model.span[0]).cause
+        followed = f"It covers follow-up from {years(model.span[0])} to {years(model.span[1])}."
         terms = mixture_tables.clearest(fit, model)
         if isinstance(fit, SelectedFit):
             tables.insert(0, mixture_tables.frequencies(fit.selection))
@@ -79,7 +80,7 @@ class MixtureRequest(ModelRequest, frozen=True, kw_only=True, tag="mixture"):
         return FamilyReport(
             title=TITLE,
             methods=self._methods(model),
-            finding=f"{terms} {finding}".strip(),
+            finding=" ".join(filter(None, [followed, terms, finding])),
             figures=[fit_against_observed(fit, status, portion(progress, 0.9, 1)), *figures],
             tables=[*tables, compared],
             notes=notes,

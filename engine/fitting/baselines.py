@@ -6,6 +6,7 @@ import numpy as np
 
 from engine.arrays import BoolArray, FloatArray
 from engine.cohort.cohort import Cohort
+from engine.fitting.checks import EVENTS_PER_PARAMETER, events_named
 from engine.fitting.coverage import coverage, require_start
 from engine.prediction.terms import Categorical, Term, columns_used
 from engine.results.phrases import years
@@ -39,6 +40,16 @@ def recalibrated_span(cohort: Cohort, span: tuple[float, float]) -> tuple[tuple[
     if last >= end or years(last) == years(end):
         return span, []
     return span, [f"Follow-up ends at {years(last)}: from there to {years(end)} the curve is extrapolated."]
+
+
+def thin_baseline(cohort: Cohort, cause: str, coefficients: int) -> list[str]:
+    """A caution, if one is due."""
+    if (events := int(cohort.events(cause).sum())) >= EVENTS_PER_PARAMETER * coefficients:
+        return []
+    return [
+        f"The new baseline has {coefficients} coefficients and rests on only {events:,} "
+        f"{events_named(cohort, cause)}, so it may follow chance. A longer window would steady it."
+    ]
 
 
 def with_held_uncertainty(information: FloatArray, free: BoolArray, earlier: FloatArray) -> FloatArray:

@@ -11,8 +11,8 @@ from engine.arrays import BoolArray, FloatArray
 from engine.cohort.cohort import Cohort
 from engine.cohort.selection import from_landmark, to_horizon
 from engine.errors import Refusal
-from engine.fitting.baselines import known_to, recalibrated_span, uncertainty_note, with_held_uncertainty
-from engine.fitting.checks import few_events
+from engine.fitting.baselines import known_to, recalibrated_span, thin_baseline, uncertainty_note, with_held_uncertainty
+from engine.fitting.checks import EVENTS_PER_PARAMETER, few_events
 from engine.fitting.extremes import accepted_ranges
 from engine.fitting.fit import Estimates, Fit, Refit
 from engine.fitting.mixture_checks import outcome_names, require_fittable, require_maximum, rising_survival
@@ -71,6 +71,10 @@ def fit_mixture(cohort: Cohort, structure: Structure, distribution: Distribution
     )
     estimates = _estimates(cohort, coefficient_names(structure), model.coefficients, covariance, best, began)
     cautions = [*few_events(cohort, ALL_CAUSES, len(covariance)), *covered.cautions]
+    for name, count in zip(names, np.bincount(outcomes.cause)[1:].tolist(), strict=True):
+        if count < EVENTS_PER_PARAMETER:
+            rare = counted(count, cohort.wording.event_noun)
+            cautions.append(f'What the model says about "{name}" rests on only {rare}, and is very uncertain.')
     if any(1e-3 < best.loglik - rival.loglik < _RIVAL_WITHIN for rival in rivals):
         cautions.append(
             "A quite different set of coefficients fits these patients almost as well. Read little into the split "
@@ -148,6 +152,7 @@ def recalibrate(model: MixtureModel, cohort: Cohort, progress: Progress) -> Fit:
     renewed = msgspec.structs.replace(model, span=span, covariance=covariance, **problem.parameters(working))
     names = [name for name, is_free in zip(coefficient_names(model.structure), free, strict=True) if is_free]
     estimates = _estimates(cohort, names, renewed.coefficients[free], maximum.covariance, maximum, began)
+    cautions += thin_baseline(cohort, ALL_CAUSES, len(names))
     notes.append(uncertainty_note(covariance is not None))
     return _fit_of(renewed, cohort, outcomes, estimates, free, cautions, notes)
 

@@ -14,7 +14,7 @@ from engine.arrays import BoolArray, FloatArray
 from engine.cohort.cohort import Cohort
 from engine.cohort.selection import from_landmark
 from engine.errors import Refusal
-from engine.fitting.baselines import known_to, recalibrated_span, uncertainty_note, with_held_uncertainty
+from engine.fitting.baselines import known_to, recalibrated_span, thin_baseline, uncertainty_note, with_held_uncertainty
 from engine.fitting.checks import events_named, few_events, require_convergence, require_events
 from engine.fitting.choosing import chosen_causes
 from engine.fitting.coverage import coverage
@@ -136,7 +136,7 @@ def recalibrate(
         follow_up = _follow_up(cohort, outcome, background, model.landmark)
         problem = curve_problem(model.scale, layout, follow_up, design, pulse)
         solved.append(_new_baseline(problem, earlier, cohort, outcome, began, pulse))
-        cautions += few_events(cohort, outcome, len(layout.knots))
+        cautions += thin_baseline(cohort, outcome, len(layout.knots))
     renewed = msgspec.structs.replace(model, span=span, curves=tuple(each.curve for each in solved))
     note = uncertainty_note(all(curve.covariance is not None for curve in renewed.curves))
     return _fit_of(renewed, cohort, solved, background, cautions, [note])

@@ -174,7 +174,7 @@ class TestTraps:
     def test_deaths_on_the_day_of_surgery_stay_in(self, analysis):
         result = run_analyses(trap("trap_2"), analysis | {"horizon": 20}).result
         assert (column(result, "fit", "n"), column(result, "fit", "events")) == ([60], [39])
-        assert any("rows 3, 5" in note and "day" in note for note in result.notes)
+        assert any("5, 6" in note and "on the day" in note for note in result.notes)
 
     def test_a_level_without_deaths_is_named(self, analysis):
         with pytest.raises(Refusal, match='no deaths among the 7 patients with "complete_response" = "Yes"'):

@@ -141,6 +141,13 @@ def test_a_cohort_without_other_deaths_is_refused():
         fitted(replace(cohort, status=1 * (cohort.status == 1)))
 
 
+def test_a_rare_cause_is_a_caution():
+    cohort = weibull_cohort(400, 6)
+    beyond_the_eighth = (cohort.status == 2) & (np.cumsum(cohort.status == 2) > 8)
+    fit = fitted(replace(cohort, status=np.where(beyond_the_eighth, 1, cohort.status)), ((),) * 5, "weibull")
+    assert any('"other" rests on only 8 deaths' in caution for caution in fit.cautions)
+
+
 def test_further_causes_are_pooled():
     cohort = weibull_cohort(600, 7)
     split = np.where((cohort.status == 2) & (np.arange(600) % 2 == 0), 3, cohort.status)

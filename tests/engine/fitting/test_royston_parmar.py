@@ -215,6 +215,11 @@ def test_recalibration_stops_where_the_window_holds_nobody():
         recalibrate(model, replace(cohort, entry=np.full(1000, 3.0)).take(cohort.time > 3), silent)
 
 
+def test_recalibrating_to_few_deaths_is_a_caution():
+    again = recalibrate(fitted(weibull_cohort(500, 21), 2).model, weibull_cohort(35, 22), silent)
+    assert "may follow chance" in again.cautions[-1]
+
+
 def test_recalibration_leaves_out_unknown_levels_and_invents_no_variances():
     cohort = weibull_cohort(500, 18)
     model = fitted(cohort).model
