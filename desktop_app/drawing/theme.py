@@ -33,6 +33,7 @@ QPushButton[role="primary"]:focus {{ border-color: {INK}; }}
 QPushButton[role="primary"]:disabled {{ color: {MUTED}; background: {RULE}; border-color: {RULE}; }}
 QToolButton[role="foldout"] {{ color: {ACCENT}; border: 1px solid transparent; padding: 2px 0; }}
 QToolButton[role="foldout"]:focus {{ border: 1px dotted {INK}; }}
+QDialogButtonBox {{ dialogbuttonbox-buttons-have-icons: 0; }}
 QTabWidget::pane {{ border: none; border-top: 1px solid {RULE}; }}
 QTabBar::tab {{ color: {MUTED}; padding: 5px 14px; border: none; border-bottom: 2px solid transparent; }}
 QTabBar::tab:selected {{ color: {INK}; border-bottom-color: {ACCENT}; }}
