@@ -6,15 +6,17 @@ from collections import defaultdict
 from collections.abc import Sequence
 from itertools import permutations
 from pathlib import Path
+from typing import get_args
 
 import msgspec
 
+from engine.cohort.sexes import sex_of_levels
 from engine.errors import Refusal
 from engine.population.blocks import Block, find_blocks
 from engine.population.building import build_series
 from engine.population.countries import country_key
 from engine.population.layout import QUANTITIES, Layout, asking
-from engine.population.parts import Part, codes_of, parts_of
+from engine.population.parts import Part, parts_of
 from engine.population.vocabulary import is_total, sex_in
 from engine.prediction.life_table import LifeTable, Series, Sex
 from engine.progress import Progress, portion, silent
@@ -89,21 +91,12 @@ def table_from(blocks: Sequence[Block], layout: Layout, progress: Progress) -> t
 
 def _sexes(labels: Sequence[str], blocks: Sequence[Block], layout: Layout, notes: list[str]) -> dict[str, Sex]:
     """Numbers mean different sexes in different sources, so they are never assumed."""
-    given = {folded(code): sex for sex, codes in layout.sex_codes.items() for code in codes_of(codes)}
-    if len(given) < sum(len(codes_of(codes)) for codes in layout.sex_codes.values()):
-        raise Refusal("The same sex code is given twice.", "Give each sex its own (sex_codes).")
-    letters: dict[str, Sex] = {"m": "male", "f": "female", "w": "female"}
-    if not {"f", "w"} & set(map(folded, labels)):  # beside H or V, M is mujer
-        letters = {}
-    sexes = {
-        label: sex
-        for label in labels
-        if (sex := given.get(folded(label)) or sex_in(label) or letters.get(folded(label)))
-    }
+    named = {label: sex_in(label) for label in labels} | sex_of_levels(labels, layout.sex_codes)
+    sexes: dict[str, Sex] = {label: sex for label in labels for sex in get_args(Sex) if named[label] == sex}
     unknown = [label for label in labels if label not in sexes and not is_total(label)]
     if not unknown:
         return sexes
-    if len(set(given.values()) & {sexes[label] for label in sexes}) == 2:
+    if len(layout.sex_codes) == len(set(sexes.values())) == 2:
         notes.append(f"Lines whose sex is {quoted(unknown, 'or')} were not used.")
         return sexes
     files = {block.file for block in blocks}

@@ -75,7 +75,7 @@ def parts_of(block: Block, layout: Layout, country: str) -> Iterator[Part]:
             )
 
 
-def codes_of(given: Code | tuple[Code, ...]) -> tuple[Code, ...]:
+def _codes_of(given: Code | tuple[Code, ...]) -> tuple[Code, ...]:
     return given if isinstance(given, tuple) else (given,)
 
 
@@ -114,13 +114,13 @@ def _filtered(block: Block, layout: Layout, lines: IntArray) -> IntArray:
     for heading, wanted in layout.filter.items():
         cells = _filled_down(block, named(block, heading), lines).cells
         present = [folded(value) for value in cells.values]
-        for code in codes_of(wanted):
+        for code in _codes_of(wanted):
             if folded(code) not in present:
                 known = map(text_of, cells.values)
                 raise Refusal(
                     f'"{heading}" in {block.place} has no "{text_of(code)}".', suggestion(text_of(code), known)
                 )
-        kept &= cells.spread(np.isin(present, [folded(code) for code in codes_of(wanted)]), False)
+        kept &= cells.spread(np.isin(present, [folded(code) for code in _codes_of(wanted)]), False)
     return np.flatnonzero(kept)
 
 
