@@ -2,10 +2,10 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from engine.cohort.loading import load_cohort
 
 from engine.cohort.choices import CohortChoices
 from engine.cohort.cohort import SEXES
+from engine.cohort.loading import load_cohort
 from engine.columns import Labels, patients_from
 from engine.errors import Refusal
 from engine.fitting.royston_parmar import recalibrate
