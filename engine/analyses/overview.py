@@ -18,7 +18,7 @@ def overview(cohort: Cohort) -> Result:
         title="The cohort",
         headline=f"{counted(len(cohort), 'patient')}, followed for up to {years(round(float(cohort.time.max()), 1))} "
         f"after {wording.start}, with {counted(events, wording.event_noun)}.",
-        tables=[_summary(cohort, events), _outcomes(cohort), _flow(cohort), problems_table(source.problems)],
+        tables=[_summary(cohort, events), _outcomes(cohort), _flow(cohort), _problems(source.problems)],
         cautions=_cautions(cohort, events),
         notes=[note for note in source.notes if note != CHANGED_FILE],
         methods=_methods(cohort),
@@ -26,7 +26,7 @@ def overview(cohort: Cohort) -> Result:
     )
 
 
-def problems_table(problems: tuple[Problem, ...]) -> Table:
+def _problems(problems: tuple[Problem, ...]) -> Table:
     return Table(
         "problems",
         "Problems in the file",
@@ -41,7 +41,7 @@ def problems_table(problems: tuple[Problem, ...]) -> Table:
                 "row": problem.row,
                 "column": problem.column,
                 "reason": problem.reason,
-                "effect": "patient left out" if problem.left_out else "cell counted as missing",
+                "effect": problem.effect,
             }
             for problem in problems
         ],
@@ -120,7 +120,7 @@ def _cautions(cohort: Cohort, events: int) -> list[str]:
         cautions.append(f"{who} {cohort.wording.happened}. Check what each status value was said to mean.")
     if (at_once := cohort.time == 0).any():
         cautions.append(
-            f"Follow-up ends on the day it starts for {counted(int(at_once.sum()), 'patient')}. They stay in the cohort."
+            f"Follow-up ends on the day it starts for {counted(int(at_once.sum()), 'patient')}, who stay in."
         )
     return cautions
 

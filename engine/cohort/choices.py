@@ -75,6 +75,7 @@ class CohortChoices(ReadingChoices, frozen=True, kw_only=True):
             date_order=None,
             day_month_swapped=None,
             decimal_marks={},
+            missing_codes={name: codes for name, codes in self.missing_codes.items() if codes},
             hidden_rows=None,
             problem_rows=None,
         )

@@ -3,6 +3,7 @@
 import re
 
 from engine.cohort.choices import ALIVE, CohortChoices
+from engine.cohort.outcomes import DEAD
 from engine.prediction.wording import Wording
 from engine.sheets.words import heading_words, text_of
 
@@ -41,42 +42,45 @@ def default_wording(choices: CohortChoices) -> Wording:
     start = "surgery" if re.search(_SURGERY, start_column) else "diagnosis"
     if start_column and start != "surgery" and not re.search(r"diag|\bdx\b|진단", start_column):
         start = "the start"
+    return wording_for(choices, start, _event(choices))
+
+
+def wording_for(choices: CohortChoices, start: str, event: str) -> Wording:
+    """The phrases that go with an event such as "death", "recurrence" or "recurrence or death"."""
+    other = event.removesuffix(" or death")
+    if event == "death":
+        event_free, happened = "alive", "died"
+    elif other == event:
+        event_free, happened = f"free of {event}", f"had {event}"
+    else:
+        event_free, happened = f"alive without {other}", f"had {other} or died"
+    names = [name for name in choices.outcomes if name.casefold() != ALIVE] or [DEAD]
+    causes = {name: "died" for name in names if re.fullmatch(DEATH_WORDS, heading_words(name))}
+    if len(names) == 1 and (event != "death" or re.fullmatch(_VAGUE_CAUSES, heading_words(names[0]))):
+        causes = {names[0]: happened}
+    return Wording(start=start, event=event, event_free=event_free, happened=happened, causes=causes)
+
+
+def _event(choices: CohortChoices) -> str:
     causes = {
         name: heading_words(" ".join([name, *map(text_of, values)]))
         for name, values in choices.outcomes.items()
         if name.casefold() != ALIVE
     }
-    columns = heading_words(
-        " ".join(filter(None, (choices.status, choices.time, choices.end_date, choices.death_date)))
-    )
-    status = heading_words(choices.status or "")
+    headings = (choices.status, choices.time, choices.end_date, choices.death_date)
+    columns, status = heading_words(" ".join(filter(None, headings))), heading_words(choices.status or "")
     deaths = [name for name, words in causes.items() if re.search(DEATH_WORDS, words)]
     for pattern, event in _COMPOSITES.items():
         if len(causes) <= 1 and re.search(pattern, " ".join([columns, *map(heading_words, causes)])):
-            return wording_for(start, event, with_death=True)
+            return f"{event} or death"
     for pattern, event in _OTHER_EVENTS.items():
-        named = [name for name, words in causes.items() if re.search(pattern, words) and not _only_death(name, words)]
-        if named or (re.search(pattern, status) and len(deaths) < len(causes)):
-            with_death = bool(deaths) or len(causes) > 1 or bool(re.search(DEATH_WORDS, status))
-            said = {name: "died" for name in deaths if name not in named} if len(causes) > 1 else {}
-            return wording_for(start, event, with_death=with_death, causes=said if len(said) == 1 else {})
+        named = any(re.search(pattern, words) and not _only_death(name, words) for name, words in causes.items())
+        if named or (re.search(pattern, status) and len(causes) == 1):
+            with_death = (named and deaths) or len(causes) > 1 or re.search(DEATH_WORDS, status)
+            return f"{event} or death" if with_death else event
     if _is_death(choices, causes, deaths, columns):
-        plain = {
-            name: "died" for name in causes if re.fullmatch(DEATH_WORDS + "|" + _VAGUE_CAUSES, heading_words(name))
-        }
-        return Wording(start=start, causes=plain if len(causes) == 1 else {})
-    return wording_for(start, "the event", with_death=False, causes={name: "died" for name in deaths[:1]})
-
-
-def wording_for(start: str, event: str, *, with_death: bool, causes: dict[str, str] | None = None) -> Wording:
-    """For an outcome other than death. `with_death`: deaths count as the outcome too."""
-    return Wording(
-        start=start,
-        event=f"{event} or death" if with_death else event,
-        event_free=f"alive without {event}" if with_death else f"free of {event}",
-        happened=f"had {event} or died" if with_death else f"had {event}",
-        causes=causes or {},
-    )
+        return "death"
+    return "the event or death" if deaths else "the event"
 
 
 def _only_death(name: str, words: str) -> bool:
@@ -93,4 +97,4 @@ def _is_death(choices: CohortChoices, causes: dict[str, str], deaths: list[str],
     if re.search(ALIVE_WORDS, alive) or re.search(f"{DEATH_WORDS}|{_SURVIVAL_WORDS}", columns):
         return True
     # Causes such as "cancer" and "other" are causes of death; a lone "event", or "pcm" beside "death", is not.
-    return len(causes) > 1 and any(re.search(r"cancer|other|disease|cardi", name.casefold()) for name in causes)
+    return any(re.search(r"cancer|other|disease|cardi", name.casefold()) for name in causes)

@@ -81,7 +81,7 @@ def _end_dates(checks: Checks, had_event: BoolArray) -> tuple[DateArray, str]:
         if seen is None and checks.choices.followed_to is None and not had_event.all():
             raise Refusal(
                 "Nothing says how long the patients with no date of death were followed.",
-                'Choose a date of last contact ("end_date"), or give the day to which all were followed ("followed_to").',
+                'Choose a date of last contact ("end_date"), or give the day when follow-up closed ("followed_to").',
             )
         closing = np.full(len(died), checks.choices.followed_to, "datetime64[D]")
         if seen is not None:

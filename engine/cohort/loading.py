@@ -75,7 +75,7 @@ def cohort_from(sheet: Sheet, choices: CohortChoices, progress: Progress) -> Coh
     return cohort if choices.landmark is None else selection.from_landmark(cohort, choices.landmark)
 
 
-def problems_question(problems: list[Problem]) -> Question:
+def _problems_question(problems: list[Problem]) -> Question:
     lines = [
         f"Row {problem.row}{f' ({problem.column})' if problem.column else ''}: {problem.reason}."
         for problem in sorted(problems, key=lambda problem: problem.row)[:_PROBLEMS_SHOWN]
@@ -97,7 +97,7 @@ def _stop_for_problems(checks: Checks) -> None:
             "Check which columns were chosen.",
         )
     if checks.problems and checks.choices.problem_rows is None:
-        raise Unanswered([problems_question(checks.problems)])
+        raise Unanswered([_problems_question(checks.problems)])
 
 
 def _hidden_question(sheet: Sheet) -> Question:

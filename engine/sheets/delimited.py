@@ -19,7 +19,10 @@ SEPARATORS = {"\t": "Tab", ";": "Semicolon", ",": "Comma", "|": "Vertical bar", 
 
 
 def open_text(content: bytes, encoding: str | None) -> io.TextIOWrapper:
-    encoding = encoding or chardet.detect(content, max_bytes=len(content) or 1, prefer_superset=True)["encoding"]
+    if encoding is None:
+        encoding = chardet.detect(
+            content, encoding_era=chardet.EncodingEra.MODERN_WEB, max_bytes=len(content), prefer_superset=True
+        )["encoding"]
     if encoding is None:
         raise Refusal("It is neither a workbook nor text.", "Save the data as .xlsx or .csv.")
     try:

@@ -18,8 +18,6 @@ from engine.sheets.spreadsheet import COMPOUND_SIGNATURE, ZIP_SIGNATURE, list_sh
 from engine.sheets.web_page import read_web_page
 from engine.sheets.words import heading_among
 
-SUFFIXES = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods", ".csv", ".tsv", ".txt", ".tab", ".dat", ".dta", ".htm", ".html")
-
 _STATA = re.compile(rb"<stata_dta>|[\x66-\x73][\x01\x02]\x01\x00")
 _OTHER_KINDS = {b"%PDF": "a PDF", b"$FL": "an SPSS file", b"\x1f\x8b": "a compressed file", b"{\\rtf": "a document"}
 

@@ -17,12 +17,15 @@ MOST_LEVELS = 2_000
 
 _SCALE = (
     "no|none|never|absent|negative|false|nein|keine|nej|ingen|non|nee|없음|아니오|normal|pre",
-    "low|mild|former|ex|past|light|well|localized|localised|local|leicht|lätt|경증",
+    "low|mild|former|ex|ex-smoker|low-risk|past|light|well|localized|localised|local|leicht|lätt|경증",
     "medium|moderate|intermediate|regional|mittel|mäßig|måttlig|중등도",
-    "high|severe|current|heavy|poor|distant|metastatic|schwer|svår|중증",
+    "high|high-risk|severe|current|heavy|poor|distant|metastatic|schwer|svår|중증",
 )
 _RANKS = {word: rank for rank, words in enumerate(_SCALE) for word in words.split("|")}
-_ROMAN = {numeral: number for number, numeral in enumerate("i ii iii iv v vi vii viii ix x xi xii".split(), 1)}
+_ROMAN = {
+    numeral: number
+    for number, numeral in enumerate(["i", "ii", "iii", "iv", "v", "vi", "vii", "viii", "ix", "x", "xi", "xii"], 1)
+}
 _BELOW, _ABOVE = re.compile(r"(<|≤|under|below|less than|up to)=? ?"), re.compile(r"(>|≥|over|above|more than)=? ?")
 
 

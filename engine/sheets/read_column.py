@@ -22,6 +22,10 @@ class Problem:
     reason: str
     left_out: bool = True  # else only this cell is unusable, and counts as missing
 
+    @property
+    def effect(self) -> str:
+        return "patient left out" if self.left_out else "cell counted as missing"
+
 
 @dataclass(frozen=True, slots=True, eq=False)
 class ReadColumn(Generic[Typed]):

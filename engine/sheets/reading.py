@@ -39,8 +39,13 @@ def read_cells(path: Path, *, sheet: str | None = None, progress: Progress = sil
     return [grid.line(lines[row]) if row in lines else empty for row in range(1, max(lines, default=0) + 1)]
 
 
-def find_table(file: DataFile, choices: ReadingChoices, wanted: Collection[str], progress: Progress) -> FoundTable:
-    """Unless a sheet is chosen, the visible one with the wanted headings, or else with the largest table."""
+def find_table(
+    file: DataFile, choices: ReadingChoices, wanted: Collection[str], progress: Progress, *, ask: bool = True
+) -> FoundTable:
+    """Unless a sheet is chosen, the visible one with the wanted headings, or else with the largest table.
+
+    Several may have those headings. That is a question, unless without `ask` the user will see which was taken.
+    """
     visible = [name for name, is_visible in file.sheets.items() if is_visible]
     sheets = [choices.sheet] if choices.sheet or not visible else visible
     tables, refusals = [], []
@@ -55,7 +60,7 @@ def find_table(file: DataFile, choices: ReadingChoices, wanted: Collection[str],
     if not tables:
         raise refusals[0]
     fitting = [str(table.grid.sheet) for table in tables if table.layout.count_of(wanted) == len(set(wanted))]
-    if wanted and len(fitting) > 1:
+    if ask and wanted and len(fitting) > 1:
         evidence = f'The sheets {quoted(fitting)} of "{file.name}" all have the columns that are needed.'
         options = tuple(Option(f"the sheet {name}", name) for name in fitting)
         raise Unanswered([Question(("sheet",), "Which holds the patients?", evidence, options)])

@@ -34,7 +34,7 @@ class FoundTable:
 
 
 class Sheet:
-    """`columns` has each column as the type it seems to be. `numbers`, `dates` and `labels` read one as a given type."""
+    """`columns` has each column as the type it seems to be; `numbers`, `dates` and `labels` impose a type."""
 
     def __init__(self, table: FoundTable, choices: ReadingChoices, progress: Progress) -> None:
         self.table = table

@@ -14,8 +14,25 @@ _WHOLE_NUMBER = re.compile(r"(-?)0*([0-9]+)(?:[.,]0{1,2})?")
 
 # What programs write into an empty cell.
 EMPTY_MARKS = frozenset(
-    "na|<na>|nan|nat|null|(null)|\\n|.|#null!|(blank)|blank(s)|[not available]|[not applicable]|[unknown]|"
-    "[not evaluated]|[discrepancy]|'--".split("|")
+    [
+        "na",
+        "<na>",
+        "nan",
+        "nat",
+        "null",
+        "(null)",
+        "\\n",
+        ".",
+        "#null!",
+        "(blank)",
+        "blank(s)",
+        "[not available]",
+        "[not applicable]",
+        "[unknown]",
+        "[not evaluated]",
+        "[discrepancy]",
+        "'--",
+    ]
 )
 # What people type there. "None" is not among them: it is the answer of a patient with no other illness.
 _NO_VALUE = re.compile(r"n[/.] ?[ad]\.?|k\. ?a\.?|[-–—?]+|missing|#[\w/ ]+[!?]|#n/a|#nv|#{3,}")

@@ -1,0 +1,1 @@
+"""The Cohort tab: importing a spreadsheet, and describing its patients."""
