@@ -77,7 +77,8 @@ class _Work:
         times = self._times(fit.model)
         comparison = compare_versions(models, target, times, self.horizon, request.groups, portion(step, 0.75, 1))
         yearly = self._updating(pool, window, times, portion(progress, share, 1)) if request.updating else None
-        calculator = recalibrated_calculator(request.name, self.named.calculator, fit, window)
+        filters = None if self.recipe is None else [*self._model_filters(), *request.keep]
+        calculator = recalibrated_calculator(request.name, self.named.calculator, fit, window, filters)
         return Recalibrated(
             parent=self.named,
             calculator=calculator,
@@ -149,9 +150,13 @@ class _Work:
     def _scored(self, cohort: Cohort, progress: Progress) -> Scored:
         return self.request.scored(self.named, cohort, self.model.span[0], self.context, progress)
 
-    def _caution_if_unlike(self, target: Cohort) -> None:
+    def _model_filters(self) -> list[selection.Keep]:
+        """Those that chose who its patients were, rather than when they started."""
         filters = self.named.request.keep if self.own and self.named.request else ()
-        rules = [rule for rule in filters if not windows.is_calendar_filter(rule, self.whole)]
+        return [rule for rule in filters if not windows.is_calendar_filter(rule, self.whole)]
+
+    def _caution_if_unlike(self, target: Cohort) -> None:
+        rules = self._model_filters()
         if rules and not np.isin(target.lines, self.alike.lines).all():
             self.cautions.append(
                 f"The model was fitted to patients for whom {listed(map(str, rules))}, but the later patients include "

@@ -1,15 +1,21 @@
 """A recalibrated model as a calculator of its own, which names its parent, its window and its data."""
 
+from collections.abc import Sequence
+
 import msgspec
 
 from engine.analyses.draft_calculator import origin_of
+from engine.cohort.selection import Keep
 from engine.fitting.fit import Fit
 from engine.prediction.calculator import Calculator
-from engine.results.phrases import counted
+from engine.results.phrases import counted, listed
 from engine.validation.windows import Period, followed_over
 
 
-def recalibrated_calculator(name: str, parent: Calculator, fit: Fit, window: Period | None) -> Calculator:
+def recalibrated_calculator(
+    name: str, parent: Calculator, fit: Fit, window: Period | None, filters: Sequence[Keep] | None
+) -> Calculator:
+    """`filters` say who the patients were, where the parent is a draft that describes only its own."""
     cohort, events = fit.cohort, sum(part.events for part in fit.estimates)
     if window is None and cohort.start is not None:
         window = followed_over(cohort)
@@ -26,8 +32,11 @@ def recalibrated_calculator(name: str, parent: Calculator, fit: Fit, window: Per
         f"{f', followed in {window}' if window else ''}. The effects of the inputs are the original's. "
         "The original's validations do not apply to it."
     )
+    limited = f", among whom {listed(map(str, filters))}" if filters else ""
+    like_these = f"Patients like the {len(cohort):,} to whom the model was recalibrated{limited}."
     return msgspec.structs.replace(
         parent,
+        for_whom=parent.for_whom if filters is None else like_these,
         name=f"{name}-recalibrated" if name.casefold() == parent.name.casefold() else name,
         title=f"{parent.title}, recalibrated",
         version="1",

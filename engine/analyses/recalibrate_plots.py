@@ -12,7 +12,7 @@ from engine.arrays import DateArray, FloatArray
 from engine.cohort.selection import start_dates
 from engine.curves.figures import numbers_at_risk, share_axis, time_axis
 from engine.results.figures import Area, Axis, Dash, Figure, Guide, Line, Mark, Plot, Points
-from engine.results.phrases import capitalised, years
+from engine.results.phrases import years
 from engine.validation.observed import complement
 from engine.validation.updating import WAYS, Judged
 from engine.validation.windows import Period
@@ -42,8 +42,10 @@ def _free(line: Line) -> Line:
 
 
 def _limits(*values: FloatArray) -> tuple[float, float]:
-    known = np.concatenate([np.ones(1), *(each[np.isfinite(each)] for each in values)])
-    return max(float(np.floor(known.min() * 10 - 0.2)) / 10, 0.0), float(np.ceil(min(known.max(), 1.5) * 10)) / 10
+    """Round figures either side of all that is drawn."""
+    known = np.concatenate([each[np.isfinite(each)] for each in values])
+    low, high = (float(known.min()), float(known.max())) if len(known) else (0.0, 1.0)
+    return max(float(np.floor(low * 20 - 0.2)) / 20, 0.0), float(np.ceil(min(high, 1.5) * 20)) / 20 or 1.0
 
 
 def _marginal(found: Recalibrated) -> Plot:
@@ -113,7 +115,9 @@ def _calibration(found: Recalibrated) -> Plot:
     for name, version in comparison.versions.items():
         limits = (observed.lower, observed.upper) if name == "recalibrated" else None
         marks.append(Points(found.labels[name], version.by_group, observed.estimate, _COLOURS[name], limits))
-    both = _limits(observed.lower, observed.estimate, *(each.by_group for each in comparison.versions.values()))
+    both = _limits(
+        observed.lower, observed.upper, observed.estimate, *(each.by_group for each in comparison.versions.values())
+    )
     return Plot(
         "calibration",
         f"Calibration at {years(comparison.main)}",
@@ -163,12 +167,13 @@ def _updating(found: Recalibrated, on_last: Sequence[Judged], on_next: Sequence[
 
     if np.isfinite(on_last[0].time):
         observed, lower, upper = seen(on_last)
+        lines = [Line("Observed", x, observed, None, band=(lower, upper)), *ways(on_last, 0.0)]
         yield Plot(
             "updating_on_last",
             f"Yearly updates, judged on the patients of {on_last[0].patients_year} at {years(on_last[0].time)}",
             axis,
-            Axis(f"{capitalised(found.quantity)} (%)", percent=True),
-            [Line("Observed", x, observed, None, band=(lower, upper)), *ways(on_last, 0.0)],
+            share_axis(found.quantity, _limits(lower, upper, *(line.y for line in lines))),
+            lines,
             note="The sooner a line reaches the observed band, the better that way of updating keeps up.",
         )
     if any(np.isfinite(each.time) for each in on_next):
@@ -177,7 +182,7 @@ def _updating(found: Recalibrated, on_last: Sequence[Judged], on_next: Sequence[
             "updating_on_next",
             "Each update, judged on the following year's patients",
             axis,
-            Axis("Predicted less observed (points)", percent=True),
+            Axis("Predicted less observed (%)", percent=True),
             [
                 Line("Observed", x, 0 * observed, None, band=(lower - observed, upper - observed)),
                 *ways(on_next, observed),

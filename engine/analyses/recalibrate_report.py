@@ -78,13 +78,14 @@ def _cautions(found: Recalibrated) -> Iterator[str]:
 
 def _notes(found: Recalibrated) -> Iterator[str]:
     comparison = found.comparison
-    for name, version in comparison.versions.items():
-        past = (comparison.times > version.end + 1e-6) & np.isfinite(version.marginal.estimate)
-        if past.any():
-            yield (
-                f"The {found.labels[name].lower()} model's follow-up ends at {version.end:.4g} years, so its figure at "
-                f"{listed(map(years, comparison.times[past].tolist()))} is extrapolated."
-            )
+    past = {
+        found.labels[name].lower(): version.end
+        for name, version in comparison.versions.items()
+        if np.isfinite(version.marginal.estimate[comparison.times > version.end + 1e-6]).any()
+    }
+    if past:
+        ends = listed(f"{end:.4g} years for the {name} model" for name, end in past.items())
+        yield f"Follow-up ends at {ends}. Figures for later times are extrapolated."
     if np.isnan(comparison.observed.estimate).any():
         longest = years(float(comparison.target.cohort.time.max()))
         yield f"The patients it is judged on were followed for {longest} at most, so nothing is observed after that."

@@ -63,6 +63,7 @@ class ValidateRequest(ModelCheckRequest, frozen=True, kw_only=True, tag="validat
     def _validated(self, named: NamedModel, context: Context, progress: Progress) -> Validated:
         preparing = portion(progress, 0, 0.05)
         cohort = self.patients(context, preparing)
+        cohort.groups(self.group)  # an unsuitable column is refused before the long work
         other = named if self.compare_with is None else context.model(self.compare_with, preparing)
         earliest = max(cohort.landmark, model_of(named).span[0], model_of(other).span[0])
         survived = earliest if self.survived is None else max(self.survived, cohort.landmark)

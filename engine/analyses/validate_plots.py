@@ -98,6 +98,7 @@ def _auc_over_time(found: Validated) -> Plot:
     for colour, (side, label) in enumerate(sides):
         if shown := [each for each in side.estimable if np.isfinite(each.auc.estimate)]:
             times, auc, lower, upper = np.array([(each.time, each.auc.estimate, *each.auc.limits) for each in shown]).T
+            times += colour * 0.012 * end  # so that the two sides' intervals do not hide each other
             marks.append(Points(label, times, auc, colour, (np.maximum(lower, 0), np.minimum(upper, 1))))
             lowest.append(auc.min())
     axis = time_axis(end * 1.02, assessment.scored.outcome.wording.start, since=assessment.scored.survived)

@@ -1,25 +1,28 @@
 """A validation in words."""
 
 from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
 
+from engine.cohort.cohort import Cohort
 from engine.numerics.risk_sets import slack
 from engine.prediction.calculator import Calculator, Validation
 from engine.prediction.model import Meaning
+from engine.prediction.wording import ALL_CAUSES
 from engine.results.phrases import capitalised, counted, listed, quoted, years
 from engine.validation.assessment import Assessment, Measure, Performance
 from engine.validation.outcomes import different_event
 from engine.validation.resampling import LARGE_COHORT, USUAL_REFITS
-from engine.validation.scored import Scored, end_of
+from engine.validation.scored import ENTERED_LATE, Scored, end_of
 from engine.validation.validated import Validated
 
 EVENTS_FOR_PRECISION = 100
 FEW_STILL_FOLLOWED = 10
 
 
-def per_hundred(risk: float) -> str:
-    return f"{100 * risk:z.{1 if abs(risk) < 0.0995 else 0}f}"
+def per_hundred(risk: float, *, precise: bool = False) -> str:
+    return f"{100 * risk:z.{1 if precise or abs(risk) < 0.0995 else 0}f}"
 
 
 def setting(scored: Scored, time: float) -> str:
@@ -67,6 +70,8 @@ def record(found: Validated) -> Validation | None:
 def cautions(found: Validated) -> Iterator[str]:
     assessment, scored = found.assessment, found.assessment.scored
     yield from scoring_cautions(found.calculator, scored)
+    if (fit := assessment.overlap.fit) and scored.outcome.cause == ALL_CAUSES:
+        yield from _other_causes_counted(fit.cohort, scored.cohort)
     if (own := _own_patients(assessment)) and assessment.main:
         yield own
     if found.rival is not None:
@@ -103,7 +108,7 @@ def scoring_cautions(calculator: Calculator, scored: Scored) -> Iterator[str]:
             f"For {counted(count, 'patient')}, {quoted(outside, 'or')} lies outside the range the model was fitted to. "
             "They were scored as they are, and are listed below."
         )
-    late = sum(len(each.rows) for each in cohort.exclusions if each.reason.startswith("entered follow-up after"))
+    late = sum(len(each.rows) for each in cohort.exclusions if each.reason == ENTERED_LATE)
     if late:
         yield (
             f"{capitalised(counted(late, 'patient'))} entered follow-up late and had to be left out: the measures "
@@ -196,10 +201,11 @@ def methods(found: Validated) -> str:
 def _reading(assessment: Assessment, main: Performance) -> str:
     scored, observed = assessment.scored, main.observed
     lower, upper = float(observed.lower[0]), float(observed.upper[0])
-    interval = f" (95% interval {per_hundred(lower)} to {per_hundred(upper)})" if lower < upper else ""
-    count = per_hundred(float(observed.estimate[0]))
+    shown = partial(per_hundred, precise=upper - lower < 0.02)
+    interval = f" (95% interval {shown(lower)} to {shown(upper)})" if lower < upper else ""
+    count = shown(float(observed.estimate[0]))
     seen = f"the data give {count}" if scored.outcome.meaning is Meaning.NET else f"{count} occurred"
-    predicted = f"{per_hundred(main.expected)} {scored.outcome.events} per 100"
+    predicted = f"{shown(main.expected)} {scored.outcome.events} per 100"
     return f"{setting(scored, main.time)}, the model predicts {predicted}; {seen}{interval}."
 
 
@@ -227,6 +233,15 @@ def _ranking(assessment: Assessment, main: Performance) -> str:
 def _with_limits(measure: Measure) -> str:
     lower, upper = measure.limits
     return f"{measure.estimate:.2f}" + (f" ({max(lower, 0):.2f} to {min(upper, 1):.2f})" if lower < upper else "")
+
+
+def _other_causes_counted(fitted: Cohort, cohort: Cohort) -> Iterator[str]:
+    theirs, ours = ({cause.casefold() for cause in each.causes} for each in (fitted, cohort))
+    if theirs < ours or ours < theirs:
+        yield (
+            f"The model was fitted to {quoted(fitted.causes)}, but this cohort's events are {quoted(cohort.causes)}. "
+            "Check that both cover the same events."
+        )
 
 
 def _own_patients(assessment: Assessment) -> str:

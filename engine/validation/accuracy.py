@@ -63,7 +63,13 @@ class Accuracy:
         by_rank = self._sum_by_rank(cases), self._sum_by_rank(controls)
         return self._scores(cases, controls, *by_rank, float(counts.sum()))
 
-    def auc_influence(self, *, fixed_weights: bool = False) -> FloatArray:
+    def auc_influence(self) -> FloatArray:
+        return self._with_censoring(self.auc_influence_given_weights())
+
+    def brier_influence(self) -> FloatArray:
+        return self._with_censoring(self.weighted_losses()) - self.scores.brier
+
+    def auc_influence_given_weights(self) -> FloatArray:
         auc, (cases, controls), (cases_at, controls_at) = self.scores.auc, self.weighted, self._by_rank
         if np.isnan(auc):
             return np.full(len(cases), nan)
@@ -71,13 +77,12 @@ class Accuracy:
         scale = len(cases) / (all_cases * all_controls)
         as_case = (_below(controls_at) - auc * all_controls) * scale
         as_control = ((1 - auc) * all_cases - _below(cases_at)) * scale
-        influence = cases * as_case[self.ranking.ranks] + controls * as_control[self.ranking.ranks]
-        return influence if fixed_weights else self._with_censoring(influence)
+        influence: FloatArray = cases * as_case[self.ranking.ranks] + controls * as_control[self.ranking.ranks]
+        return influence
 
-    def brier_influence(self, *, fixed_weights: bool = False) -> FloatArray:
+    def weighted_losses(self) -> FloatArray:
         (cases, controls), (if_case, if_control) = self.weighted, self._losses
-        loss = cases * if_case + controls * if_control
-        return (loss if fixed_weights else self._with_censoring(loss)) - self.scores.brier
+        return cases * if_case + controls * if_control
 
     def roc(self, most_points: int = 400) -> tuple[FloatArray, FloatArray]:
         """The shares of controls and of cases above each threshold, from (0, 0) to (1, 1)."""

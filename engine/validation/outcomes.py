@@ -32,15 +32,19 @@ class Outcome:
 
     @property
     def events(self) -> str:
-        """What is counted, in the plural: "deaths (cancer)"."""
-        noun = f"{'excess ' if self.excess else ''}{self.wording.event_noun}s"
-        return noun if self.cause == ALL_CAUSES or self.excess else f"{noun} ({self.cause})"
+        """What is counted, in the plural: "deaths from cancer"."""
+        return f"{'excess ' if self.excess else ''}{self.wording.event_noun}s{self._of_cause}"
 
     @property
     def risk_name(self) -> str:
-        """For an axis: "risk of death (cancer)"."""
-        of_cause = "" if self.cause == ALL_CAUSES or self.excess else f" ({self.cause})"
-        return f"{'net ' if self.meaning is Meaning.NET else ''}risk of {self.wording.event}{of_cause}"
+        return f"{'net ' if self.meaning is Meaning.NET else ''}risk of {self.wording.event}{self._of_cause}"
+
+    @property
+    def _of_cause(self) -> str:
+        if self.cause == ALL_CAUSES or self.excess:
+            return ""
+        name = "other causes" if self.cause.casefold() in _THE_REST else self.cause.replace("_", " ")
+        return f" from {name}" if self.wording.is_death else f" ({name})"
 
     def status(self, cohort: Cohort) -> IntArray:
         other = CENSORED if self.meaning is Meaning.NET else COMPETING

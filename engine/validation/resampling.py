@@ -16,6 +16,8 @@ from engine.validation.scored import Scored, reaching, risks_of
 USUAL_SAMPLES, USUAL_REFITS, FEWEST_REFITS = 1000, 200, 20
 # Above this, analytic limits equal the bootstrap's, and optimism is small and varies little between refits.
 LARGE_COHORT = 20_000
+# Concordance and the slope cost as much again as a refit.
+_REFITS_FOR_ORDERING = 100
 
 
 def usual_samples(size: int) -> int:
@@ -85,7 +87,7 @@ def optimism_of(
         # How easy a sample happens to be averages to nothing, but would be most of the noise if it were left in.
         luck = np.array([each.scores_in(counts, weights) for each in apparent]) - original
         excess_scores.append(excess - luck)
-        if not scored.outcome.excess:
+        if done < _REFITS_FOR_ORDERING and not scored.outcome.excess:
             excess_ordering.append(harrell_and_slope(refitted[main], counts) - harrell_and_slope(refitted[main]))
     harrell, slope = _mean(excess_ordering, (2,)).tolist()
     return Optimism(_mean(excess_scores, original.shape), harrell, slope, refits, unsound, refits - len(excess_scores))

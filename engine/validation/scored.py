@@ -22,6 +22,7 @@ from engine.validation.eligibility import Eligible
 from engine.validation.observed import Observed, population_from
 from engine.validation.outcomes import Outcome
 
+ENTERED_LATE = "entered follow-up later than the time from which the model predicts"
 # Identical patients can differ in the last bits of their risks, and must still count as tied.
 _DECIMALS = 12
 _PATIENTS_AT_ONCE = 8000
@@ -86,7 +87,7 @@ def observed_from(cohort: Cohort, survived: float) -> Cohort:
             "what happens from then on.",
             f"Start from a time already survived; half had entered by {years(float(np.median(cohort.entry)))}.",
         )
-    return cohort.leave_out(late, f"entered follow-up after {years(survived) if survived else 'its start'}")
+    return cohort.leave_out(late, ENTERED_LATE)
 
 
 def end_of(model: Model) -> float:

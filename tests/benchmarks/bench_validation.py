@@ -46,7 +46,8 @@ def risk_regression(time, status, risks):
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "risks.csv"
         np.savetxt(path, np.column_stack([time, status, risks.T]), delimiter=",")
-        set_up = f"library(prodlim); d <- read.csv('{path.as_posix()}', FALSE); risks <- as.matrix(d[-(1:2)])"
+        set_up = f"library(survival); library(prodlim); d <- read.csv('{path.as_posix()}', FALSE)"
+        set_up += "; risks <- as.matrix(d[-(1:2)])"
         score = (
             f"Score(list(risks), Hist(V1, V2) ~ 1, d, times = c{TIMES}, metrics = c('auc', 'brier'), "
             "null.model = FALSE, contrasts = FALSE, cens.model = 'km')"

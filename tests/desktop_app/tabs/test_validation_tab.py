@@ -56,7 +56,7 @@ def test_a_published_model_is_validated_recalibrated_and_offered_for_publishing(
 
     pick(qtbot, tab, "Outcome", "One cause: cancer")
     assert tab.validating.findings is None
-    assert "deaths (cancer)" in run(qtbot, tab.validating).result.headline
+    assert "deaths from cancer" in run(qtbot, tab.validating).result.headline
 
     click(tab, "Recalibrate this model")
     settle(qtbot)

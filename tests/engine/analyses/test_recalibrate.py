@@ -5,7 +5,6 @@ import pytest
 
 from engine.errors import Refusal
 from engine.prediction.calculator_file import read_calculator, save_calculator
-from engine.results.display import result_text
 from tests.engine.validation.simulated import OTHER_RATE, cancer_rate, oesophagectomies, registry
 from tests.support import run_analyses
 
@@ -49,7 +48,7 @@ def test_it_recovers_a_known_shift_and_without_one_changes_nothing(family, shift
     assert got["observed"] == pytest.approx(truth, abs=0.04)
     assert got["cohort"] < truth - 0.08 if shift < 1 else got["cohort"] == pytest.approx(got["recalibrated"], abs=0.02)
     assert findings.calculator.origin.window == ("2011-01-01", "2012-12-31")
-    assert "patients of 2013" in result_text(findings.result)
+    assert "patients of 2013" in findings.result.headline
     effects = findings.result.table("effects").rows
     assert [row["recalibrated"] for row in effects] == [row["cohort"] for row in effects] != []
 
@@ -66,7 +65,9 @@ def test_years_and_dates_are_the_same_window_and_the_target_ignores_the_models_f
 def test_a_window_after_the_models_patients_uses_the_later_ones():
     model = COX | {"keep": [{"column": "start", "max": dt.date(2005, 12, 31)}]}
     cohort = registry(20_000, 1, shift=0.5)
-    got = marginal(run_analyses(cohort, model, UPDATE | {"window": [2011, 2012]}))
+    findings = run_analyses(cohort, model, UPDATE | {"window": [2011, 2012]})
+    got = marginal(findings)
+    assert "2005" not in findings.calculator.for_whom
     assert got["recalibrated"] == pytest.approx(true_survival(cohort, "cox", 0.5), abs=0.025)
 
 

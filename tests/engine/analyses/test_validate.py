@@ -149,6 +149,13 @@ def test_other_means_every_other_cause():
     assert observed[0] == observed[1]
 
 
+def test_counting_a_cause_that_the_model_never_saw_is_cautioned():
+    cohort = registry(500, 1)
+    cancer_only = replace(cohort, causes=("cancer",), status=cohort.status % 2)
+    findings = run_analyses(cancer_only, COX, CHECK | {"cohort": "other"}, other=registry(500, 2))
+    assert any("cover the same events" in text for text in findings.result.cautions)
+
+
 def test_recurrence_against_deaths_is_cautioned_and_not_recorded():
     findings = external(cohort=replace(registry(1500, 2), wording=Wording(event="recurrence")))
     assert "recurrence" in findings.result.cautions[0]

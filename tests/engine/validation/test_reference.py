@@ -12,7 +12,7 @@ from engine.validation.observed import Observed
 from tests.reference.cases import assert_matches, cases, cohort_of
 from tests.support import run_analyses
 
-# The analysis reports errors that allow for the censoring weights, and the gain instead of the null Brier score.
+# The analysis reports only the errors that allow for estimating the censoring weights.
 NOT_REPORTED = ("auc_se_fixed_weights", "brier_se_fixed_weights")
 
 
@@ -27,10 +27,10 @@ def measures(observed, risk, time):
         "event_free": accuracy.horizon.event_free,
         "auc": scores.auc,
         "auc_se": standard_error(accuracy.auc_influence()),
-        "auc_se_fixed_weights": standard_error(accuracy.auc_influence(fixed_weights=True)),
+        "auc_se_fixed_weights": standard_error(accuracy.auc_influence_given_weights()),
         "brier": scores.brier,
         "brier_se": standard_error(accuracy.brier_influence()),
-        "brier_se_fixed_weights": standard_error(accuracy.brier_influence(fixed_weights=True)),
+        "brier_se_fixed_weights": standard_error(accuracy.weighted_losses() - scores.brier),
         "brier_null": scores.brier / (1 - scores.ipa),
         "ipa": scores.ipa,
         "observed": overall.estimate,
