@@ -1,7 +1,6 @@
 """Royston-Parmar and mixture models: fitting, selection, recalibration and prediction."""
 
 import datetime as dt
-import tracemalloc
 
 import numpy as np
 
@@ -10,6 +9,7 @@ from engine.cohort.selection import followed_from
 from engine.fitting.royston_parmar import recalibrate
 from engine.prediction.terms import design_matrix
 from engine.progress import silent
+from tests.benchmarks.bench_cox import peak_megabytes
 from tests.benchmarks.harness import COLON_ROWS, Measurement, best_time, installed, registry_cohort
 from tests.parametric_support import OESOPHAGEAL_LEVELS, oesophageal_cohort
 from tests.simulated_registry import PREDICTORS
@@ -34,14 +34,6 @@ def greenwood_seconds(cohort, fit):
 def three_models(cohort):
     window = followed_from(cohort, (cohort.start.max() - 730).astype(dt.date))
     return spline_fit(window), recalibrate(spline_fit(cohort).model, window, silent)
-
-
-def peak_megabytes(work):
-    tracemalloc.start()
-    work()
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
-    return peak / 1e6
 
 
 def measure():
