@@ -36,7 +36,9 @@ def _time_field(curves: GroupedCurves) -> Field:
 
 
 def _rows(values: Estimates) -> Iterator[dict[str, float]]:
-    columns = {key: column.tolist() for key, column in asdict(values).items()}
+    """Before the first event the limits close on the estimate, which would read as certainty."""
+    limits = (np.where(values.se > 0, limit, np.nan) for limit in (values.lower, values.upper))
+    columns = {key: column.tolist() for key, column in asdict(Estimates(values.estimate, values.se, *limits)).items()}
     return (dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True))
 
 
@@ -129,7 +131,8 @@ def _restricted_means(curves: GroupedCurves, to: float) -> Table:
     means = [restricted_mean(group.survival, to, cohort.landmark) for group in curves.groups]
     rows: list[Row] = []
     for group, mean in zip(curves.groups, means, strict=True):
-        row = {"group": group.label, "to": to, **asdict(mean), "lower": mean.lower, "upper": mean.upper}
+        row = {"group": group.label, "to": to, **asdict(mean), "lower": None, "upper": None}
+        row |= {"lower": mean.lower, "upper": mean.upper} if mean.se > 0 else {}
         if rows:
             gain = mean.minus(means[0])
             p = chi_squared_p((gain.estimate / gain.se) ** 2, 1) if gain.se > 0 else None

@@ -87,7 +87,7 @@ def cautions(curves: GroupedCurves, times: FloatArray) -> Iterator[str]:
     if eventless:
         yield (
             f"No {wording.event_noun}s were seen{','.join(eventless)}. "
-            "That does not show that there is no risk, and the confidence intervals cannot express the doubt."
+            "That does not show that there is no risk, and no confidence interval can be given."
         )
     if enters_late(cohort):
         yield from _late_entry_cautions(curves)

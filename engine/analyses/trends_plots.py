@@ -144,7 +144,7 @@ def _labels(view: TrendsView, lines: Sequence[Labelled], unit: str, y: Axis) -> 
         others = np.append(np.delete(heights, colour), [bottom - gap / 2, top + gap / 2]) - heights[colour]
         above, below = others[others >= 0].min(initial=np.inf), -others[others < 0].max(initial=-np.inf)
         # A remark stands on its point, so one below the line needs its own height as well.
-        return Remark(text, year, heights[colour] + (0 if above >= min(below, 2.5 * gap) else -2 * gap), colour)
+        return Remark(text, year, heights[colour] + (gap / 3 if above >= min(below, 2.5 * gap) else -2 * gap), colour)
 
     if not view.several:
         years = sorted({change.first for changes, _, _ in lines for change in changes[1:]})

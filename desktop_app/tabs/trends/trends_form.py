@@ -150,7 +150,7 @@ class TrendsForm(RequestForm):
     def _change_source(self, source: dict[str, str | None]) -> None:
         self._carried = {"kind": "trends", "checksum": source.get("checksum")}
         with QSignalBlocker(self):
-            for key in OF_THE_SOURCE:
+            for key in (*OF_THE_SOURCE, "horizon", "landmark"):  # the last two are hidden for a file
                 self.fields[key].set_value(source.get(key))
         self._show_outline(Outline())
         self.changed.emit()

@@ -106,6 +106,9 @@ def test_short_follow_up_is_said_to_be_so():
     assert "not estimable" in result.cautions[0]
     assert {row["estimate"] for row in rows_of(result, "restricted_mean")} == {None}
     assert rows_of(result, "tests", cause="other")[0]["p"] is None
+    assert {(row["estimate"], row["upper"]) for row in rows_of(result, "incidence", cause="other", time=1)} == {
+        (0, None)
+    }
 
 
 def test_early_mortality_includes_the_day_itself_unless_times_are_too_coarse():
