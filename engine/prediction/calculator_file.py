@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from collections.abc import Iterator
 from pathlib import Path
 
 import msgspec
@@ -14,6 +15,7 @@ from engine.prediction.families import from_plain, to_plain
 
 FORMAT = 1
 SUFFIX = ".sdcalc"
+_ENCODER = json.JSONEncoder(sort_keys=True, separators=(",", ":"))
 
 
 class _Envelope(msgspec.Struct):
@@ -48,4 +50,23 @@ def read_calculator(path: Path) -> Calculator:
 
 def _checksum(content: object) -> str:
     # Over the values rather than the bytes, so that changed line ends do not count as tampering.
-    return hashlib.sha256(json.dumps(content, sort_keys=True, separators=(",", ":")).encode()).hexdigest()
+    digest = hashlib.sha256()
+    for piece in _compact_json(content):
+        digest.update(piece.encode())
+    return digest.hexdigest()
+
+
+def _compact_json(content: object) -> Iterator[str]:
+    """With sorted keys. In pieces, since one call on a large file would keep the window waiting."""
+    if isinstance(content, dict) and content:
+        for place, key in enumerate(sorted(content)):
+            yield f"{',' if place else '{'}{json.dumps(key)}:"
+            yield from _compact_json(content[key])
+        yield "}"
+    elif isinstance(content, list) and content and isinstance(content[0], dict | list):
+        for place, item in enumerate(content):
+            yield "," if place else "["
+            yield from _compact_json(item)
+        yield "]"
+    else:
+        yield _ENCODER.encode(content)

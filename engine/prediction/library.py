@@ -3,10 +3,12 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from enum import StrEnum
+from functools import lru_cache
 from pathlib import Path
 
 import resources
 from engine.errors import Refusal
+from engine.files import reading
 from engine.prediction.calculator import Calculator
 from engine.prediction.calculator_file import SUFFIX, read_calculator
 from engine.progress import Progress, silent
@@ -65,7 +67,9 @@ def library_entries(progress: Progress = silent) -> list[Entry]:
 
 def read_entry(shelf: Shelf, path: Path) -> Entry:
     try:
-        return Entry(shelf, path, read_calculator(path))
+        with reading(path):
+            status = path.stat()
+        return Entry(shelf, path, _read_once(path, status.st_mtime_ns, status.st_size))
     except Refusal as refusal:
         return Entry(shelf, path, refusal=str(refusal))
 
@@ -90,6 +94,12 @@ def find_calculator(name_or_file: str, folder: Path) -> Calculator:
 def search(entries: Iterable[Entry], words: str) -> list[Entry]:
     """The entries that mention every word."""
     return [entry for entry in entries if all(word in _searched_text(entry) for word in words.casefold().split())]
+
+
+@lru_cache(maxsize=64)
+def _read_once(path: Path, _changed: int, _size: int) -> Calculator:
+    """The shelves are looked at whenever the tab is shown, and a large file is slow to check."""
+    return read_calculator(path)
 
 
 def _searched_text(entry: Entry) -> str:

@@ -79,7 +79,7 @@ def calculate(calculator: Calculator, consultation: Consultation, population: Li
         population=context.survival,
         milestones=tuple(_milestones(model, patient, survived, at)),
         mean=_mean(model, patient, at, survived) if model.meaning is Meaning.COMPLETE else None,
-        others=tuple(_other_estimate(detail, patient, at, survived) for detail in details),
+        others=lambda: tuple(_other_estimate(detail, patient, at, survived) for detail in details),
         cautions=(*model_cautions(calculator), *cautions),
         notes=(*_remarks(calculator, consultation, checked, max(times)), *context.notes),
     )

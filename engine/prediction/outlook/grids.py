@@ -119,7 +119,7 @@ def for_the_clinician(outlook: Outlook) -> Grid:
 
 
 def other_models(outlook: Outlook) -> Grid | None:
-    if not outlook.others:
+    if not (others := outlook.others()):
         return None
 
     def figure(estimate: OtherEstimate, risk: float) -> str:
@@ -129,11 +129,11 @@ def other_models(outlook: Outlook) -> Grid | None:
     rows = [("Model", "Gives", "From its start", "From now", "Restricted mean")]
     rows += [
         (each.label, kinds[each.meaning], figure(each, each.from_start), figure(each, each.from_now), _mean(each.mean))
-        for each in outlook.others
+        for each in others
     ]
     title = f"Separately fitted models, {clock.after(outlook.at, outlook.calculator.wording)}"
     net = f"Net survival is survival {sentences.IF_NO_OTHER_CAUSE}."
-    return Grid(title, tuple(rows), note=" ".join([net, *_contradictions(outlook.others)]), foremost=None)
+    return Grid(title, tuple(rows), note=" ".join([net, *_contradictions(others)]), foremost=None)
 
 
 def patient_grids(outlook: Outlook) -> list[Grid]:

@@ -1,7 +1,7 @@
 """What was entered about a patient, and everything calculated from it."""
 
 import datetime as dt
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -71,7 +71,7 @@ class Outlook:
     population: FloatArray | None  # survival
     milestones: tuple[tuple[float, float], ...]  # times survived, and the risk by the headline's time from each
     mean: float | None  # event-free years between now and the headline's time
-    others: tuple[OtherEstimate, ...]
+    others: Callable[[], tuple[OtherEstimate, ...]]  # worked out only if the clinician looks
     cautions: tuple[str, ...]
     notes: tuple[str, ...]
 

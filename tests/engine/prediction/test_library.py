@@ -1,3 +1,4 @@
+import hashlib
 import json
 import subprocess
 import sys
@@ -33,6 +34,20 @@ def test_a_saved_calculator_predicts_what_it_did(kind, tmp_path):
     consultation = any_consultation(calculator, np.random.default_rng(2))
     before, after = (outlook_json(calculate(each, consultation)) for each in (calculator, read_calculator(path)))
     assert after == before
+
+
+def test_the_checksum_is_the_documented_one(tmp_path):
+    save_calculator(calculator_of("blocks"), tmp_path / "c.sdcalc")
+    stored = json.loads((tmp_path / "c.sdcalc").read_bytes())
+    compact = json.dumps(stored["calculator"], sort_keys=True, separators=(",", ":"))
+    assert stored["checksum"] == hashlib.sha256(compact.encode()).hexdigest()
+
+
+def test_a_file_that_changes_is_read_again():
+    for title in ("First", "The second"):
+        calculator = msgspec.structs.replace(calculator_of("oesophageal"), title=title)
+        save_calculator(calculator, library.user_calculators_folder() / "c.sdcalc")
+        assert library.user_entries()[0].calculator.title == title
 
 
 def test_bad_files_are_refused_with_the_reason_and_the_others_load():

@@ -296,10 +296,11 @@ def test_conditions_become_a_class(heart, lung, level):
 
 def test_models_that_contradict_each_other_are_flagged():
     outlook = outlook_of("blocks", NO_CONDITIONS)
-    overall, net, cancer, other = outlook.others
+    overall, net, cancer, other = outlook.others()
     agreeing = (replace(overall, from_start=0.6), replace(net, from_start=0.5))
     agreeing += (replace(cancer, from_start=0.4), replace(other, from_start=0.2))
-    assert "Caution" not in grids.other_models(replace(outlook, others=agreeing)).note
-    note = grids.other_models(replace(outlook, others=(replace(overall, from_start=0.45), *agreeing[1:]))).note
+    assert "Caution" not in grids.other_models(replace(outlook, others=lambda: agreeing)).note
+    at_odds = (replace(overall, from_start=0.45), *agreeing[1:])
+    note = grids.other_models(replace(outlook, others=lambda: at_odds)).note
     assert "below overall survival" in note
     assert "add up to 60.0%" in note
