@@ -151,7 +151,7 @@ def _labels(view: TrendsView, lines: Sequence[Labelled], unit: str, y: Axis) -> 
         yield from (Guide(x=year, label=str(year)) for year in years)
     for colour, (changes, _, _) in enumerate(lines if len(lines) <= MOST_LABELLED_LINES else ()):
         for change in changes:
-            text = f"{100 * change.estimate:+.2f}{unit}"
+            text = f"{100 * change.estimate:+z.2f}{unit}"
             yield beside(text, (change.first + change.last) / 2, colour)
         if view.several:  # an upright line would not say whose joinpoint it is
             yield from (beside(str(change.first), change.first, colour) for change in changes[1:])
