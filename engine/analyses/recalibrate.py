@@ -143,7 +143,7 @@ class _Work:
             following = windows.year_after(window)
             starts = selection.start_dates(cohort)
             later = (starts >= np.datetime64(following.first)) & (starts <= np.datetime64(following.last))
-            period = following if later.any() else window
+            period = following if later.any() else windows.newest_in(cohort, window)
             cohort = windows.started_in(cohort, period)
         return period, self._scored(cohort, progress)
 

@@ -61,9 +61,22 @@ def followed_over(cohort: Cohort) -> Period:
 def latest_window(cohort: Cohort, followed_until: dt.date | None) -> Period:
     """The last two years of follow-up, lengthened if need be to hold a year of new patients."""
     last = followed_over(cohort).last
-    last = followed_until if followed_until and (followed_until - last).days < DAYS_PER_YEAR else last
-    newest = _as_date(np.nanmax(start_dates(cohort)))
-    return Period(min(_years_before(last, USUAL_WINDOW_YEARS), _years_before(newest, 1)), last)
+    if followed_until and (followed_until - last).days < DAYS_PER_YEAR:
+        last = followed_until
+    elif last.month == 12:  # follow-up closed at the end of the year, whoever was seen last
+        last = last.replace(day=31)
+    first, needed = _years_before(last, USUAL_WINDOW_YEARS), _years_before(_as_date(np.nanmax(start_dates(cohort))), 1)
+    return (
+        Period(first, last)
+        if first <= needed
+        else Period.of(needed.year, last if last == followed_until else last.year)
+    )
+
+
+def newest_in(cohort: Cohort, window: Period) -> Period:
+    """The part of a window in which patients started."""
+    last_year = _as_date(np.nanmax(start_dates(cohort))).year
+    return window if not window.first.year <= last_year < window.last.year else Period.of(window.first, last_year)
 
 
 def year_after(window: Period) -> Period:

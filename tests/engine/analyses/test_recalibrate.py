@@ -71,6 +71,13 @@ def test_a_window_after_the_models_patients_uses_the_later_ones():
     assert got["recalibrated"] == pytest.approx(true_survival(cohort, "cox", 0.5), abs=0.025)
 
 
+def test_the_default_window_reaches_back_to_the_newest_patients():
+    findings = run_analyses(registry(3000, 1, closing=2020), COX | {"followed_to": None, "horizon": 10}, UPDATE)
+    assert findings.calculator.origin.window[0] in ("2014-01-01", "2015-01-01")
+    assert findings.calculator.model.span[0] == 0
+    assert any("overlap" in text for text in findings.result.cautions)
+
+
 def test_a_window_without_long_follow_up_shortens_the_horizon():
     findings = run_analyses(registry(6000, 1), COX, UPDATE | {"window": [2001, 2002], "times": [2, 5]})
     assert np.isfinite(marginal(findings, 2)["recalibrated"])
