@@ -1,6 +1,7 @@
 """Controls whose choices come from the cohort."""
 
 from desktop_app.widgets.fields import Checklist, Choice
+from engine.analyses.describe import FOLLOW_UP_ROLES
 from engine.cohort.cohort import Cohort
 from engine.columns import Dates, Labels, Numbers
 from engine.prediction.wording import ALL_CAUSES
@@ -8,15 +9,12 @@ from engine.results.phrases import capitalised
 
 Kinds = tuple[type[Numbers | Labels | Dates], ...]
 
-# These say who a patient is or what became of them, so they explain nothing.
-_FOLLOW_UP_ROLES = ("id", "status", "time", "entry", "end_date", "death_date", "cause")
-
 
 def variables(cohort: Cohort | None, kinds: Kinds = (Numbers, Labels)) -> list[str]:
     """The columns that describe patients."""
     if cohort is None:
         return []
-    taken = {cohort.source.roles.get(role) for role in _FOLLOW_UP_ROLES}
+    taken = {cohort.source.roles.get(role) for role in FOLLOW_UP_ROLES}
     return [name for name, column in cohort.source.columns.items() if isinstance(column, kinds) and name not in taken]
 
 

@@ -38,7 +38,11 @@ TABS = (
     Tab("Trends", "trends.md", "desktop_app.tabs.trends.tab:TrendsTab"),
 )
 CALCULATOR, COHORT = 0, 1
-EXAMPLES = {"breast_cancer": "Breast cancer: Rotterdam and GBSG", "simulated_registry": "A simulated gastric registry"}
+EXAMPLES = {
+    "breast_cancer": "Breast cancer: Rotterdam and GBSG",
+    "simulated_registry": "A simulated gastric registry",
+    "simulated_trends": "Simulated survival by year of diagnosis",
+}
 
 
 class MainWindow(QMainWindow):

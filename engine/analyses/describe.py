@@ -14,6 +14,7 @@ from engine.results.result import Result
 from engine.results.tables import Row, Table
 
 MOST_LEVELS_UNASKED = 20
+# These say who a patient is or what became of them, so they describe and explain nothing.
 FOLLOW_UP_ROLES = ("id", "status", "time", "entry", "end_date", "death_date", "cause")
 
 
