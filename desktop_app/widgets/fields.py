@@ -3,16 +3,18 @@
 import datetime as dt
 import re
 from collections.abc import Iterable
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from PySide6.QtCore import QSignalBlocker, Qt, Signal
 from PySide6.QtGui import QWheelEvent
 from PySide6.QtWidgets import QCheckBox, QComboBox, QLineEdit, QListWidget, QListWidgetItem, QVBoxLayout, QWidget
 
-from engine.cohort.cohort import Cohort
 from engine.columns import number_text
 from engine.errors import Refusal
 from engine.prediction.typed_values import typed_date, typed_number
+
+if TYPE_CHECKING:  # the calculator uses these controls too, and opens without the readers
+    from engine.cohort.cohort import Cohort
 
 
 class FormField(QWidget):
@@ -33,7 +35,7 @@ class FormField(QWidget):
     def set_value(self, value: Any) -> None:
         raise NotImplementedError
 
-    def offer(self, cohort: Cohort | None) -> None:
+    def offer(self, cohort: "Cohort | None") -> None:
         """Fit the choices to the form's cohort, keeping what is chosen."""
 
     def set_name(self, name: str) -> None:
