@@ -93,8 +93,8 @@ def proportional_hazards(fit: HazardsFit, scale: TimeScale, progress: Progress) 
         # Among many terms one is bound to fail by chance.
         if changing := [labels[k] for k in tested if p[k] < SIGNIFICANT / len(fit.terms)]:
             cautions.append(
-                f"The effect of {quoted(changing)} on {events} changes over time, so its hazard ratio is an average. "
-                "See its Schoenfeld plot, and consider strata or a Royston-Parmar model with time-varying effects."
+                f"For {quoted(changing)}, the effect on {events} changes over time, so a hazard ratio is an average. "
+                "See the Schoenfeld plots, and consider strata or a Royston-Parmar model with time-varying effects."
             )
         if (shown := tested[:MOST_PLOTS_A_CAUSE]) and part.events >= FEWEST_EVENTS_TO_SMOOTH:
             contrasts = np.column_stack([_contrast(regression, groups[k], fit.design.scale) for k in shown])

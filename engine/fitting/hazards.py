@@ -69,6 +69,8 @@ class Solved:
                 sound &= converged
             return Refit(msgspec.structs.replace(model, hazards=tuple(hazards)), sound)
 
+        if model.span[0] >= model.span[1]:
+            unpublishable = "The model covers no stretch of follow-up, so it cannot become a calculator."
         sparse = [text for cause in model.outcomes for text in few_events(self.cohort, cause, len(self.design.scale))]
         return HazardsFit(
             model=model,

@@ -9,6 +9,8 @@ from engine.arrays import BoolArray, FloatArray, IntArray
 from engine.numerics.blocks import group_sums, weighted_products
 from engine.numerics.risk_sets import RiskSets, risk_sets
 
+LARGEST_LOG = 300.0  # of a risk set's sum, whose square must be a number too
+
 
 @dataclass(frozen=True, slots=True, eq=False)
 class FollowUp:
@@ -112,7 +114,10 @@ class Point:
         self.denominator = total[times.turn_time]
         if times.has_turns:
             self.denominator -= times.turn_share * times.sets.exits(self.risk * times.follow_up.event)[times.turn_time]
-        self.loglik = float(times.event_weights @ predictor - times.turn_weight @ np.log(self.denominator))
+        logs = np.log(self.denominator)
+        self.loglik = float(times.event_weights @ predictor - times.turn_weight @ logs)
+        if np.abs(logs).max(initial=0) > LARGEST_LOG:
+            self.loglik = -np.inf
         self.hazard = self.over_turns(0, 1)  # the baseline's jumps
 
     def over_turns(self, share_power: int, denominator_power: int) -> FloatArray:

@@ -12,6 +12,7 @@ from engine.progress import Progress, portion, silent
 
 # Newton's last step squares this, and the information is taken again after it.
 TOLERANCE = 1e-7
+ABSURD_EFFECT = 10.0  # a log hazard ratio for one standard deviation
 ROWS_WORTH_A_TRIAL = 20_000
 TRIAL_STRIDE = 12
 
@@ -59,9 +60,10 @@ def regress(
     with np.errstate(all="ignore"):
         point = Point(likelihood, maximum.estimate)
         if not maximum.converged:
-            # The likelihood is concave, so only an estimate that overflows on its way to infinity stops the climb.
+            # Perfect separation overflows on its way to infinity, and drags the other estimates along.
             size = np.abs(maximum.estimate)
-            return Regression(replace(maximum, diverging=size >= size.max(initial=0) / 2), maximum.covariance, point)
+            diverging = size >= max(size.max(initial=0) / 2, ABSURD_EFFECT)
+            return Regression(replace(maximum, diverging=diverging), maximum.covariance, point)
         information = point.information()
         progress(0.9, "Estimating standard errors")
         # At a true maximum the last, tiny step leaves the curvature as it was; towards infinity it keeps fading.
@@ -70,7 +72,9 @@ def regress(
         if diverging.any():
             return Regression(replace(maximum, diverging=diverging), maximum.covariance, point)
         inverse = np.asarray(np.linalg.inv(information), np.float64)
-        maximum = replace(maximum, loglik=point.loglik, covariance=inverse, diverging=diverging)
+        # A predictor that never varies within a risk set has only rounding error for information.
+        informed = bool((np.diag(inverse) * times.events.sum() < 1e13).all())
+        maximum = replace(maximum, loglik=point.loglik, covariance=inverse, converged=informed, diverging=diverging)
         if times.follow_up.competing is None:
             return Regression(maximum, inverse, point)
         return Regression(maximum, inverse @ score_variance(point) @ inverse, point)

@@ -2,9 +2,11 @@
 
 import numpy as np
 
-from engine.arrays import FloatArray
+from engine.arrays import FloatArray, IntArray
 from engine.numerics.blocks import group_sums, row_blocks
 from engine.numerics.partial_likelihood import Point
+
+Lookup = tuple[FloatArray, IntArray, FloatArray]  # a table, each patient's row of it, and that row's multiple
 
 
 def score_variance(point: Point) -> FloatArray:
@@ -15,7 +17,7 @@ def score_variance(point: Point) -> FloatArray:
     so_far = times.sets.up_to_each_time(drift)
     means = point.risk_set_means(1) / np.maximum(times.events, 1e-300)[:, None]
     # Each row's influence is a multiple of its own predictors, plus multiples of a few rows of these tables.
-    lookups = [(so_far, last, point.risk), (means, last, -1.0 * event)]
+    lookups: list[Lookup] = [(so_far, last, point.risk), (means, last, -1.0 * event)]
     if times.sets.before is not None:
         lookups.append((so_far, times.sets.before, -point.risk * (times.sets.before >= 0)))
     if lingering:
@@ -24,11 +26,7 @@ def score_variance(point: Point) -> FloatArray:
         joins[lingering.rows], weight[lingering.rows] = lingering.joins, point.lingering_risk
         lookups.append((later, joins, weight))
         if times.sets.before is None:
-            censored = ~event
-            censored[lingering.rows] = False
-            effect, share = _censoring_effect(point, later, censored.astype(np.float64))
-            lookups.append((effect, times.exits.last, censored.astype(np.float64)))
-            lookups.append((np.cumsum(effect * share[:, None], axis=0), times.exits.last, np.full(len(last), -1.0)))
+            lookups += _censoring_lookups(point, later)
     residual = event - point.expected
     variance = np.zeros((point.matrix.shape[1],) * 2)
     for rows in row_blocks(*point.matrix.shape):
@@ -41,17 +39,27 @@ def score_variance(point: Point) -> FloatArray:
     return variance
 
 
-def _censoring_effect(point: Point, later_drift: FloatArray, censored: FloatArray) -> tuple[FloatArray, FloatArray]:
-    """For each exit time: how one more censoring then would move the score, and the share censored."""
+def _censoring_lookups(point: Point, later_drift: FloatArray) -> list[Lookup]:
+    """A censoring's effect on the score changes only after an event of either kind, so runs of times share a row."""
     times, lingering = point.times, point.times.lingering
     assert lingering is not None
-    exits, count = times.exits, len(times.exits.times)
-    after = exits.last[lingering.rows] + 1
-    risk_before = np.bincount(after, point.lingering_risk, count + 1).cumsum()[:-1]
-    effect = group_sums(after, count + 1, point.lingering_risk, point.lingering_matrix).cumsum(axis=0)[:-1]
-    next_event = np.cumsum(times.is_event_time, dtype=np.intp) - times.is_event_time
+    exits, censored = times.exits, ~times.follow_up.event
+    censored[lingering.rows] = False
+    closes_run = exits.exits(~censored) > 0
+    run = np.cumsum(closes_run, dtype=np.intp) - closes_run
+    count, after = int(closes_run.sum()) + 1, run[exits.last[lingering.rows]] + 1
+    next_event = np.r_[0, np.cumsum(times.is_event_time[closes_run])]
     later_hazard = np.cumsum((point.hazard * lingering.observed)[::-1])[::-1]
+    effect = group_sums(after, count, point.lingering_risk, point.lingering_matrix).cumsum(axis=0)
+    effect *= later_hazard[next_event, None]
+    effect -= later_drift[next_event] * np.bincount(after, point.lingering_risk, count).cumsum()[:, None]
+
     at_risk = exits.at_risk()
-    effect *= (later_hazard[next_event] / at_risk)[:, None]
-    effect -= later_drift[next_event] * (risk_before / at_risk)[:, None]
-    return effect, exits.exits(censored) / at_risk
+    expected = exits.exits(censored) / at_risk**2
+    by_run = np.bincount(run, expected, count)
+    rest_of_run = by_run.cumsum()[run] - expected.cumsum()
+    own = run[exits.last]
+    return [
+        (np.cumsum(effect * by_run[:, None], axis=0), own, np.full(len(own), -1.0)),
+        (effect, own, censored / at_risk[exits.last] + rest_of_run[exits.last]),
+    ]

@@ -77,13 +77,13 @@ def _fit_variant(
     each = _kept(fit_cox(cohort, terms, EACH_CAUSE, progress=portion(progress, 0, 0.35)))
     overall = _kept(fit_cox(cohort, terms, progress=portion(progress, 0.35, 0.55)))
     fine_gray = _kept(fit_fine_gray(cohort, terms, progress=portion(progress, 0.55, 1)))
-    happened = [capitalised(cohort.wording.cause(cause)) for cause in (*cohort.causes, *overall.model.outcomes)]
+    causes = [capitalised(cause.replace("_", " ")) for cause in cohort.causes]
     details = (
-        Detail(label=f"{happened[2]}, any cause (Cox)", model=overall.model),
-        Detail(label=f"{happened[0]}, other causes censored (Cox)", model=_one_outcome(each.model, 0, Meaning.NET)),
+        Detail(label="Any cause (Cox)", model=overall.model),
+        Detail(label=f"{causes[0]}, other causes censored (Cox)", model=_one_outcome(each.model, 0, Meaning.NET)),
         *(
-            Detail(label=f"{happened[k]} (Fine-Gray)", model=_one_outcome(fine_gray.model, k, Meaning.ONE_AMONG_OTHERS))
-            for k in (0, 1)
+            Detail(label=f"{cause} (Fine-Gray)", model=_one_outcome(fine_gray.model, k, Meaning.ONE_AMONG_OTHERS))
+            for k, cause in enumerate(causes)
         ),
     )
     families = (("cox", each), ("cox", overall), ("fine_gray", fine_gray))

@@ -111,6 +111,13 @@ def test_what_cannot_be_fitted_is_named(predictors, options, named):
         fitted(cohort, predictors, **options)
 
 
+def test_a_predictor_that_never_varies_within_a_risk_set_is_refused():
+    entry = np.repeat([0.0, 1, 2], 4)
+    cohort = make_cohort(entry + 1, np.tile([1, 1, 0, 0], 3), {"period": entry}, entry=entry)
+    with pytest.raises(Refusal, match='"period"'):
+        fitted(cohort, ["period"])
+
+
 def trap(file):
     outcomes = {"alive": ("Alive",), "cancer": ("Died of cancer",), "other": ("Died of other cause",)}
     dates = {"birth_date": "birth_date", "start_date": "surgery_date", "end_date": "last_contact_date"}
