@@ -1,6 +1,7 @@
 """The variance of Fine and Gray's score, with the part that comes from estimating the censoring curve."""
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from engine.arrays import FloatArray, IntArray
 from engine.numerics.blocks import group_sums, row_blocks
@@ -17,9 +18,9 @@ def score_variance(point: Point) -> FloatArray:
     so_far = times.sets.up_to_each_time(drift)
     means = point.risk_set_means(1) / np.maximum(times.events, 1e-300)[:, None]
     # Each row's influence is a multiple of its own predictors, plus multiples of a few rows of these tables.
-    lookups: list[Lookup] = [(so_far, last, point.risk), (means, last, -1.0 * event)]
+    lookups: list[Lookup] = [(so_far, last, point.risk), (means, last, -event.astype(np.float64))]
     if times.sets.before is not None:
-        lookups.append((so_far, times.sets.before, -point.risk * (times.sets.before >= 0)))
+        lookups.append((so_far, np.maximum(times.sets.before, 0), -point.risk * (times.sets.before >= 0)))
     if lingering:
         later = np.cumsum((drift * lingering.observed[:, None])[::-1], axis=0)[::-1]
         joins, weight = np.zeros_like(last), np.zeros_like(point.risk)
@@ -29,12 +30,15 @@ def score_variance(point: Point) -> FloatArray:
             lookups += _censoring_lookups(point, later)
     residual = event - point.expected
     variance = np.zeros((point.matrix.shape[1],) * 2)
-    for rows in row_blocks(*point.matrix.shape):
-        influence = point.matrix[rows] * residual[rows, None]
-        for table, place, multiple in lookups:
-            part = table.take(place[rows], axis=0)
-            part *= multiple[rows, None]
-            influence += part
+    tables, places, multiples = zip(*lookups, strict=True)
+    table, each = np.concatenate(tables), len(tables)
+    firsts = np.cumsum([0, *map(len, tables[:-1])])
+    for rows in row_blocks(len(last), len(variance) // 4):
+        place = np.column_stack([own[rows] + first for own, first in zip(places, firsts, strict=True)])
+        multiple = np.column_stack([own[rows] for own in multiples])
+        starts = np.arange(0, place.size + 1, each)
+        influence = csr_array((multiple.ravel(), place.ravel(), starts), shape=(len(place), len(table))) @ table
+        influence += point.matrix[rows] * residual[rows, None]
         variance += influence.T @ influence
     return variance
 

@@ -1,3 +1,4 @@
+import json
 from dataclasses import replace
 
 import numpy as np
@@ -122,6 +123,15 @@ def trap(file):
     outcomes = {"alive": ("Alive",), "cancer": ("Died of cancer",), "other": ("Died of other cause",)}
     dates = {"birth_date": "birth_date", "start_date": "surgery_date", "end_date": "last_contact_date"}
     return load_cohort(CohortChoices(file=file, status="status", outcomes=outcomes, **dates), SAMPLES, silent)
+
+
+def test_without_its_two_redundant_columns_the_collinear_sample_gives_the_clean_model():
+    (expected,) = json.loads((SAMPLES / "expected.json").read_text(encoding="utf-8"))["values"]["clean"]["cox"]
+    cohort = trap("trap_5_collinear.csv")
+    cohort = adding(cohort, male=cohort.column("sex").with_levels(["Female", "Male"]).codes)
+    (part,) = fitted(cohort, ["age", "male", "stage"]).fit.estimates
+    assert part.values == pytest.approx(list(expected["coef"].values()), abs=1e-6)
+    assert part.se == pytest.approx(list(expected["se"].values()), abs=1e-6)
 
 
 @both_kinds

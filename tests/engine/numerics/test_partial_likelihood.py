@@ -65,6 +65,15 @@ def test_fine_gray_without_competing_events_is_cox():
     np.testing.assert_allclose(fine_gray.maximum.covariance, cox.covariance, rtol=1e-9)
 
 
+def test_fine_gray_under_delayed_entry():
+    cohort = competing_cohort(900, 5, late=True)
+    x = design_matrix(TERMS, cohort.patients(COLUMNS))
+    regression = fine_gray_regression(x, cohort.time, cohort.status == 1, cohort.status == 2, cohort.entry)
+    # R survival: finegray(Surv(entry, time, status) ~ ., id = id), then coxph with its weights and cluster = id
+    assert regression.estimate == pytest.approx([0.583816, 0.3296704, 0.5983755], rel=1e-6)
+    assert regression.se == pytest.approx([0.06422457, 0.1403269, 0.1394667], rel=1e-6)
+
+
 def test_a_large_cohort_reaches_the_maximum_from_its_trial_fit():
     cohort = competing_cohort(24_000, grain=0.01)
     rare = np.arange(24_000) % 4000 == 1  # none of them is in the trial
