@@ -85,11 +85,15 @@ def pdf_writer(buffer: QBuffer, size: QPageSize, title: str) -> QPdfWriter:
     return writer
 
 
-def save_pdf(path: Path, paint: Paint, paper: Paper, title: str = "") -> None:
-    """Safe on any thread. Nothing reaches the disk until the last page is drawn."""
+def pdf_bytes(paint: Paint, paper: Paper, title: str = "") -> bytes:
     buffer = QBuffer()
     paint_pages(pdf_writer(buffer, QPageSize(paper.value), title), paint, paper)
-    save_bytes(path, bytes(buffer.data().data()))
+    return bytes(buffer.data().data())
+
+
+def save_pdf(path: Path, paint: Paint, paper: Paper, title: str = "") -> None:
+    """Safe on any thread. Nothing reaches the disk until the last page is drawn."""
+    save_bytes(path, pdf_bytes(paint, paper, title))
 
 
 def printer_for(paper: Paper) -> QPrinter:

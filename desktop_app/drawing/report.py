@@ -13,7 +13,7 @@ from desktop_app.drawing.lettering import RIGHT, Lettering
 from desktop_app.drawing.looks import pen
 from desktop_app.drawing.page_figures import NOTE_SIZE, TITLE_SIZE, add_figure
 from desktop_app.drawing.page_tables import add_table
-from desktop_app.drawing.pages import Pages, Paper, preferred_paper, save_pdf
+from desktop_app.drawing.pages import Pages, Paper, pdf_bytes, preferred_paper, save_pdf
 from desktop_app.drawing.theme import CAUTION_INK, CAUTION_PAPER, ERROR_INK, MUTED, RULE
 from engine import DEVICE_NOTICE, SIMULATED_NOTICE, __version__
 from engine.progress import Progress, portion, silent
@@ -37,6 +37,11 @@ def save_report(
 ) -> None:
     paint = partial(paint_report, results, hide_small_counts, progress)
     save_pdf(path, paint, paper or preferred_paper(), results[0].title if len(results) == 1 else STUDY_TITLE)
+
+
+def report_bytes(result: Result) -> bytes:
+    """One Result's PDF, held in memory."""
+    return pdf_bytes(partial(paint_report, [result], False, silent), preferred_paper(), result.title)
 
 
 def paint_report(results: Sequence[Result], hide_small_counts: bool, progress: Progress, pages: Pages) -> None:
