@@ -45,7 +45,7 @@ class Draft:
 
 def first_draft(path: Path, earlier: CohortChoices | None, progress: Progress) -> Draft:
     """`earlier` are the study's choices for this cohort, which may have been made for another file."""
-    file = open_file(path)
+    file = open_file(path, progress)
     choices = earlier or CohortChoices(file=str(path))
     notice = ""
     if earlier is not None and earlier.checksum != file.checksum:
@@ -70,7 +70,7 @@ def revised(draft: Draft, choices: CohortChoices, progress: Progress) -> Draft:
         return any(getattr(choices, key) != getattr(draft.choices, key) for key in keys)
 
     if changed(_FINDING):
-        file = open_file(Path(choices.file))
+        file = open_file(Path(choices.file), progress)
         table = find_table(file, choices, (), portion(progress, 0, 0.8))
         choices = replace(choices.for_another_file(), checksum=file.checksum)
         return _fitted(table, choices, "", portion(progress, 0.8, 1))

@@ -110,7 +110,8 @@ def _entry(checks: Checks, start: Start | None, time: FloatArray) -> FloatArray:
 
 def _years_in(checks: Checks, role: str) -> FloatArray:
     name = checks.roles[role]
-    unit = checks.choices.time_unit or unit_named_in(name)
+    named = unit_named_in(checks.sheet.units.get(name) or name)
+    unit = checks.choices.time_unit or named
     values = checks.numbers(role, 0, np.inf)
     checks.flag_unreadable(role)
     checks.flag(np.isnan(values), name, "no follow-up time" if role == "time" else "no time of entry")
@@ -122,9 +123,9 @@ def _years_in(checks: Checks, role: str) -> FloatArray:
         checks.ask(Question(("time_unit",), f'In which unit is "{name}"?', evidence, tuple(options)))
         return values
     if checks.choices.time_unit is None:
-        checks.notes.append(f'"{name}" was read in {unit}, as its heading says.')
-    elif unit_named_in(name) not in (None, unit):
-        checks.notes.append(f'"{name}" was read in {unit}, as chosen, although its heading names another unit.')
+        checks.notes.append(f'"{name}" was read in {unit}, as the file says.')
+    elif named not in (None, unit):
+        checks.notes.append(f'"{name}" was read in {unit}, as chosen, although the file names another unit.')
     years = values / PER_YEAR[unit]
     if np.count_nonzero(years > OLDEST) > max(3, 0.05 * len(years)):
         raise Refusal(

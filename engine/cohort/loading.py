@@ -68,7 +68,7 @@ def cohort_from(sheet: Sheet, choices: CohortChoices, progress: Progress) -> Coh
         wording=choices.wording or default_wording(choices),
     )
     cohort = cohort.leave_out(~checks.considered, "hidden in Excel")
-    cohort = cohort.leave_out(checks.unusable[cohort.lines], "a problem in the row")
+    cohort = cohort.leave_out(checks.unusable[cohort.lines], "a problem in their row of the file")
     cohort = selection.keep(cohort, choices.keep)
     if choices.followed_to is not None:
         cohort = selection.followed_to(cohort, choices.followed_to)

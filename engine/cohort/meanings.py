@@ -30,11 +30,9 @@ def listed_values(sheet: Sheet, choices: CohortChoices) -> list[OutcomeValue]:
         return []
     checks, meanings = Checks(sheet, choices), Meanings(choices)
     values = outcome_values(checks)
+    labels = values.labels.take(checks.considered)
     counts: Counter[tuple[str, bool]] = Counter()
-    each = zip(
-        values.labels.levels, values.are_causes.tolist(), values.labels.take(checks.considered).counts, strict=True
-    )
-    for level, is_cause, count in each:
+    for level, is_cause, count in zip(labels.levels, values.are_causes.tolist(), labels.counts, strict=True):
         is_icd = is_cause and re.fullmatch(r"[A-Za-z]\d\d\.?\d{0,2}", level)
         grouped = is_icd and meanings.code(level, True) == meanings.code(level[:3], True)
         counts[level[:3].upper() if grouped else level, is_cause] += int(count)

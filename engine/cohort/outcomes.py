@@ -157,6 +157,6 @@ def _outcomes_question(checks: Checks, unlisted: Mapping[str, int]) -> Question:
         ("outcomes",),
         'Which causes count as the disease? "C15" covers C15.0 to C15.9, and "*" every cause not listed.'
         if "cause" in checks.roles
-        else "Which values mean alive, and which mean death or another event?",
+        else "Which mean alive, and which death or another event? List each, as in { alive = [0], dead = [1] }.",
         f"These values of {columns} have no meaning yet: {listed(shown)}." if shown else "No outcome is an event.",
     )

@@ -113,7 +113,7 @@ def _months(checks: Checks) -> IntArray:
     numbers = [int(level) if level.isdecimal() else month_named(level.casefold().strip(".")) for level in labels.levels]
     month = np.array([*(number if 1 <= number <= 12 else -1 for number in numbers), 0])[labels.codes]
     checks.flag(month < 0, name, lambda line: f'"{labels.levels[labels.codes[line]]}" is not a month')
-    return np.maximum(month, 0)
+    return np.where(month > 0, month, 0)
 
 
 def _refuse_foreign_day_numbers(checks: Checks, name: str, dates: DateArray) -> None:

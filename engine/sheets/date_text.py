@@ -30,51 +30,9 @@ _MONTHS = (
     "november novembre noviembre novembro marraskuuta listopada kasım ноября ноябрь",
     "december dezember desember décembre diciembre dicembre dezembro joulukuuta grudnia aralık декабря декабрь",
 )
-_FILLERS = frozenset(
-    [
-        "st",
-        "nd",
-        "rd",
-        "th",
-        "er",
-        "de",
-        "del",
-        "of",
-        "den",
-        "le",
-        "г",
-        "r",
-        "년",
-        "월",
-        "일",
-        "年",
-        "月",
-        "日",
-        "mon",
-        "tue",
-        "tues",
-        "wed",
-        "thu",
-        "thur",
-        "thurs",
-        "fri",
-        "sat",
-        "sun",
-        "monday",
-        "tuesday",
-        "wednesday",
-        "thursday",
-        "friday",
-        "saturday",
-        "sunday",
-        "montag",
-        "dienstag",
-        "mittwoch",
-        "donnerstag",
-        "freitag",
-        "samstag",
-        "sonntag",
-    ]
+_FILLERS = re.compile(
+    "st|nd|rd|th|er|de|del|of|den|le|г|r|[년월일年月日]|(mon|tue|tues|wed|wednes|thu|thur|thurs|fri|sat|satur|sun)(day)?|"
+    "(mon|diens|donners|frei|sams|sonn)tag|mittwoch"
 )
 _ISO = re.compile(r"([0-9]{4})-([0-9]{2})-([0-9]{2})")
 _TIME = re.compile(
@@ -107,7 +65,7 @@ def _from_text(text: str) -> Candidates:
     # "Before March 2014" and "5 March 2014?" are not dates.
     if re.search(r"[<>?~≈≤≥+]", text):
         return NOT_A_DATE
-    tokens = [token for token in _TOKEN.findall(text) if token not in _FILLERS]
+    tokens = [token for token in _TOKEN.findall(text) if token.isdecimal() or not _FILLERS.fullmatch(token)]
     numbers = [token for token in tokens if token.isdecimal()]
     if len(tokens) == 1 and text.lstrip("'").isdecimal():
         return _from_digits(numbers[0])

@@ -204,4 +204,4 @@ def _why_no_date(value: Cell) -> str:
 
 
 def _day_of_month(dates: DateArray) -> IntArray:
-    return (dates - dates.astype("datetime64[M]")).astype(np.int64) + 1
+    return np.asarray(dates - dates.astype("datetime64[M]"), np.int64) + 1

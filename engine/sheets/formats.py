@@ -9,12 +9,12 @@ from pathlib import Path
 
 from engine.errors import Refusal
 from engine.files import read_bytes, reading
-from engine.progress import Progress
+from engine.progress import Progress, portion, silent
 from engine.results.phrases import suggestion
 from engine.sheets.delimited import open_text, read_delimited
 from engine.sheets.grid import Grid
 from engine.sheets.limits import check_size
-from engine.sheets.spreadsheet import COMPOUND_SIGNATURE, ZIP_SIGNATURE, list_sheets, read_worksheet
+from engine.sheets.spreadsheet import COMPOUND_SIGNATURE, ZIP_SIGNATURE, SheetEntry, list_sheets, read_worksheet
 from engine.sheets.web_page import read_web_page
 from engine.sheets.words import heading_among
 
@@ -27,7 +27,12 @@ class DataFile:
     name: str
     content: bytes
     checksum: str
-    sheets: dict[str, bool]  # a workbook's sheets, and whether each is visible
+    entries: dict[str, SheetEntry]  # none unless it is a workbook
+
+    @property
+    def sheets(self) -> dict[str, bool]:
+        """Each sheet's name, and whether it is visible."""
+        return {name: entry.visible for name, entry in self.entries.items()}
 
     def grid(self, sheet: str | None, separator: str | None, encoding: str | None, progress: Progress) -> Grid:
         with _naming(self.name):
@@ -35,7 +40,7 @@ class DataFile:
                 found = heading_among(sheet or next(iter(self.sheets)), self.sheets)
                 if found is None:
                     raise Refusal(f'It has no sheet "{sheet}".', suggestion(str(sheet), self.sheets))
-                return read_worksheet(self.content, found, progress)
+                return read_worksheet(self.content, found, self.entries[found], progress)
             if _STATA.match(self.content):
                 # Only this format needs pandas, which is slow to load.
                 from engine.sheets.stata import read_stata
@@ -62,7 +67,7 @@ class DataFile:
         return sum(self.content.count(mark, start, start + step) for start in range(0, len(self.content), step))
 
 
-def open_file(path: Path) -> DataFile:
+def open_file(path: Path, progress: Progress = silent) -> DataFile:
     with reading(path):
         size = path.stat().st_size
     check_size(size, f'"{path.name}" takes')
@@ -73,7 +78,11 @@ def open_file(path: Path) -> DataFile:
         for signature, kind in _OTHER_KINDS.items():
             if content.startswith(signature):
                 raise Refusal(f"It is {kind}, not a spreadsheet.", "Save the data as .xlsx or .csv.")
-        sheets = list_sheets(content) if content.startswith((ZIP_SIGNATURE, COMPOUND_SIGNATURE)) else {}
+        sheets = (
+            list_sheets(content, portion(progress, 0, 0))
+            if content.startswith((ZIP_SIGNATURE, COMPOUND_SIGNATURE))
+            else {}
+        )
     return DataFile(path.name, content, hashlib.sha256(content).hexdigest(), sheets)
 
 

@@ -102,7 +102,7 @@ def grid_from(rows: Iterable[Sequence[object]], expected_rows: int, progress: Pr
             pieces.append([np.zeros(height, np.int32)])
         columns = zip_longest(*batch, fillvalue="")
         for place, piece in zip(places, pieces, strict=True):
-            piece.append(_coded(next(columns, None) or [""] * len(batch), place))
+            piece.append(_coded(next(columns, ()) or [""] * len(batch), place))
         height += len(batch)
         progress(min(height / max(expected_rows, 1), 1.0), "Reading the rows")
     found = []

@@ -46,7 +46,7 @@ def holds_codes(cells: Cells, readings: NumberReadings) -> bool:
     """Whether its few numbers are levels beside others, as in 1, 2, 3a, 3b or 0, 1, 2, 3+."""
     if np.count_nonzero(readings.readable) > _MOST_CODES or (np.fmax(readings.point, readings.comma) % 1 > 0).any():
         return False
-    return any(not means_missing(text_of(cells.values[code])) for code in np.flatnonzero(~readings.readable))
+    return any(not means_missing(text_of(value)) for value in cells.only(~readings.readable).values)
 
 
 def kind_question(name: str, cells: Cells, readings: NumberReadings) -> Question | None:

@@ -22,10 +22,7 @@ _SCALE = (
     "high|high-risk|severe|current|heavy|poor|distant|metastatic|schwer|svår|중증",
 )
 _RANKS = {word: rank for rank, words in enumerate(_SCALE) for word in words.split("|")}
-_ROMAN = {
-    numeral: number
-    for number, numeral in enumerate(["i", "ii", "iii", "iv", "v", "vi", "vii", "viii", "ix", "x", "xi", "xii"], 1)
-}
+_ROMAN = {"i": 1, "ii": 2, "iii": 3, "iv": 4, "v": 5, "vi": 6, "vii": 7, "viii": 8, "ix": 9, "x": 10, "xi": 11}
 _BELOW, _ABOVE = re.compile(r"(<|≤|under|below|less than|up to)=? ?"), re.compile(r"(>|≥|over|above|more than)=? ?")
 
 

@@ -19,7 +19,7 @@ def read_sheet(
     path: Path, *, progress: Progress = silent, choices: ReadingChoices = FOUND, wanted: Collection[str] = ()
 ) -> Sheet:
     """`wanted` are headings known to be in the table, which help to find its sheet and heading row."""
-    table = find_table(open_file(path), choices, wanted, portion(progress, 0, 0.85))
+    table = find_table(open_file(path, progress), choices, wanted, portion(progress, 0, 0.85))
     return Sheet(table, choices, portion(progress, 0.85, 1))
 
 
@@ -33,7 +33,7 @@ def read_cells(path: Path, *, sheet: str | None = None, progress: Progress = sil
 
     Empty cells are None and text files give only text. Item 0 is row 1; empty columns at the left may be absent.
     """
-    grid = open_file(path).grid(sheet, None, None, progress)
+    grid = open_file(path, progress).grid(sheet, None, None, progress)
     lines = {int(row): line for line, row in enumerate(grid.rows)}
     empty: list[Cell | None] = [None] * len(grid.columns)
     return [grid.line(lines[row]) if row in lines else empty for row in range(1, max(lines, default=0) + 1)]

@@ -19,6 +19,7 @@ from engine.sheets.layout import Layout
 from engine.sheets.missing_codes import code_question, suspected_codes
 from engine.sheets.numbers import DecimalMark, NumberReadings, number_readings, read_numbers
 from engine.sheets.read_column import Problem, ReadColumn
+from engine.sheets.units import without_unit
 from engine.sheets.words import ByHeading, Item, folded, heading_among
 
 
@@ -39,6 +40,7 @@ class Sheet:
     def __init__(self, table: FoundTable, choices: ReadingChoices, progress: Progress) -> None:
         self.table = table
         self.rows: IntArray = table.grid.rows[table.layout.lines]  # as Excel numbers them
+        self.units: dict[str, str] = {}  # typed after each number of a column
         self._choices = choices
         self._cells: dict[str, Cells] = {}
         self._number_readings: dict[str, NumberReadings] = {}
@@ -103,6 +105,8 @@ class Sheet:
     def numbers(self, name: str, lowest: float = -np.inf, highest: float = np.inf) -> ReadColumn[Numbers]:
         """A value beyond the bounds is not asked about as a possible code: the caller will reject it anyway."""
         read = read_numbers(name, self._cells[name], self._as_numbers(name), self._marks.get(name), self._usual_marks)
+        if unit := self.units.get(name):
+            read = replace(read, notes=(*read.notes, f'The unit "{unit}" was taken off the values of "{name}".'))
         if name in self._codes:
             return read
         values = read.column.values
@@ -137,6 +141,8 @@ class Sheet:
         cells = self.table.grid.columns[self.table.layout.places[name]].take(self.table.layout.lines)
         if codes := {folded(code) for code in self._codes.get(name, ())}:
             cells = cells.only(np.array([folded(value) not in codes for value in cells.values], bool))
+        if self._types.get(name) != "label":
+            cells, self.units[name] = without_unit(cells)
         self._cells[name] = cells
         kind = self._types.get(name) or likely_kind(cells)
         if kind == "date":

@@ -2,40 +2,60 @@
 
 import contextlib
 import io
+import struct
 import zipfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from typing import TypeVar
 from xml.etree.ElementTree import ParseError
 
 import numpy as np
-from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, PasswordError, SheetTypeEnum
+from python_calamine import CalamineError, CalamineWorkbook, PasswordError, SheetTypeEnum
 from python_calamine import SheetVisibleEnum as Visibility
 
 from engine.errors import Refusal
 from engine.progress import Progress, portion
 from engine.sheets import xlsx_survey
+from engine.sheets.extents import check_xlsb, ods_extents
 from engine.sheets.grid import Grid, column_letter, grid_from
 from engine.sheets.limits import check_size
 
 ZIP_SIGNATURE, COMPOUND_SIGNATURE = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
-_DAMAGE = (CalamineError, zipfile.BadZipFile, zlib.error, ParseError, EOFError, KeyError, ValueError, RuntimeError)
+_DAMAGE = (CalamineError, zipfile.BadZipFile, zlib.error, ParseError, struct.error, EOFError, OSError)
+_DAMAGE_IN_PARTS = (LookupError, ValueError, RuntimeError)  # a part is absent, garbled or encrypted
+
+Part = TypeVar("Part")
 
 
-def list_sheets(content: bytes) -> dict[str, bool]:
-    """Each worksheet's name, and whether it is visible."""
+@dataclass(frozen=True, slots=True)
+class SheetEntry:
+    visible: bool
+    hidden_rows: Sequence[int] = ()  # where they are known before the sheet is read
+
+
+def list_sheets(content: bytes, progress: Progress) -> dict[str, SheetEntry]:
+    hidden: dict[int, list[int]] = {}
     with _refusing_damage(content):
         if content.startswith(ZIP_SIGNATURE):
-            check_size(sum(part.file_size for part in _archive(content).infolist()), "The workbook unpacks to")
-        sheets = CalamineWorkbook.from_filelike(io.BytesIO(content)).sheets_metadata
-    return {sheet.name: sheet.visible == Visibility.Visible for sheet in sheets if sheet.typ == SheetTypeEnum.WorkSheet}
+            archive = _archive(content)
+            check_size(sum(part.file_size for part in archive.infolist()), "The workbook unpacks to")
+            check_xlsb(archive)
+            if "content.xml" in archive.namelist():
+                hidden = {place: extent.hidden_rows for place, extent in enumerate(ods_extents(archive))}
+        sheets = _parsed(content, lambda workbook: workbook.sheets_metadata, progress)
+    return {
+        sheet.name: SheetEntry(sheet.visible == Visibility.Visible, hidden.get(place, ()))
+        for place, sheet in enumerate(sheets)
+        if sheet.typ == SheetTypeEnum.WorkSheet
+    }
 
 
-def read_worksheet(content: bytes, sheet: str, progress: Progress) -> Grid:
+def read_worksheet(content: bytes, sheet: str, entry: SheetEntry, progress: Progress) -> Grid:
     with _refusing_damage(content):
         if not content.startswith(ZIP_SIGNATURE) or xlsx_survey.WORKBOOK_PART not in _archive(content).namelist():
-            return _read(content, sheet, progress)
+            return replace(_read(content, sheet, progress), hidden_rows=entry.hidden_rows)
         survey = xlsx_survey.survey(_archive(content), sheet, portion(progress, 0, 0.15))
         if survey.is_sparse:
             compact = xlsx_survey.compacted(_archive(content), sheet, portion(progress, 0.15, 0.15))
@@ -51,7 +71,9 @@ def read_worksheet(content: bytes, sheet: str, progress: Progress) -> Grid:
 
 
 def _read(content: bytes, name: str, progress: Progress) -> Grid:
-    sheet = _parsed(content, name, portion(progress, 0, 0.7))
+    sheet = _parsed(
+        content, lambda book: book.get_sheet_by_name(name, load_merged_cells=False), portion(progress, 0, 0.7)
+    )
     if sheet.start is None or sheet.end is None:
         return Grid([], np.arange(0), [], name)
     grid = grid_from(sheet.iter_rows(preserve_errors=True), sheet.height, portion(progress, 0.7, 1))
@@ -64,12 +86,10 @@ def _read(content: bytes, name: str, progress: Progress) -> Grid:
     )
 
 
-def _parsed(content: bytes, name: str, progress: Progress) -> CalamineSheet:
+def _parsed(content: bytes, take: Callable[[CalamineWorkbook], Part], progress: Progress) -> Part:
     """The parser offers no place to cancel, so it works in a thread that can be walked away from."""
     pool = ThreadPoolExecutor(1)
-    parsing = pool.submit(
-        lambda: CalamineWorkbook.from_filelike(io.BytesIO(content)).get_sheet_by_name(name, load_merged_cells=False)
-    )
+    parsing = pool.submit(lambda: take(CalamineWorkbook.from_filelike(io.BytesIO(content))))
     pool.shutdown(wait=False)
     done = 0.0
     while wait([parsing], timeout=0.1).not_done:
@@ -86,7 +106,7 @@ def _archive(content: bytes) -> zipfile.ZipFile:
 def _refusing_damage(content: bytes) -> Iterator[None]:
     try:
         yield
-    except (*_DAMAGE, OSError) as error:
+    except (*_DAMAGE, *_DAMAGE_IN_PARTS) as error:
         if isinstance(error, PasswordError) or "EncryptedPackage".encode("utf-16-le") in content:
             raise Refusal(
                 "The workbook needs a password.",

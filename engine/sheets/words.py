@@ -13,27 +13,8 @@ Value = str | float | bool  # a cell's value, as a study file gives it
 _WHOLE_NUMBER = re.compile(r"(-?)0*([0-9]+)(?:[.,]0{1,2})?")
 
 # What programs write into an empty cell.
-EMPTY_MARKS = frozenset(
-    [
-        "na",
-        "<na>",
-        "nan",
-        "nat",
-        "null",
-        "(null)",
-        "\\n",
-        ".",
-        "#null!",
-        "(blank)",
-        "blank(s)",
-        "[not available]",
-        "[not applicable]",
-        "[unknown]",
-        "[not evaluated]",
-        "[discrepancy]",
-        "'--",
-    ]
-)
+EMPTY_MARKS = {"na", "<na>", "nan", "nat", "null", "(null)", "\\n", ".", "#null!", "(blank)", "blank(s)", "'--"}
+EMPTY_MARKS |= {"[not available]", "[not applicable]", "[unknown]", "[not evaluated]", "[discrepancy]"}
 # What people type there. "None" is not among them: it is the answer of a patient with no other illness.
 _NO_VALUE = re.compile(r"n[/.] ?[ad]\.?|k\. ?a\.?|[-–—?]+|missing|#[\w/ ]+[!?]|#n/a|#nv|#{3,}")
 # A level among labels, but no value among numbers or dates.
@@ -50,8 +31,10 @@ def text_of(value: object) -> str:
 
 
 def folded(value: object) -> str:
-    """The same for spellings that differ only in case or spacing, and for 1, "1", "01" and "1.0"."""
+    """Equal for spellings that differ only in case, spacing or a final full stop, and for 1, "1", "01" and "1.0"."""
     text = " ".join(unicodedata.normalize("NFKC", text_of(value)).casefold().split())
+    if text.endswith(".") and text[-2:-1].isalpha():
+        return text[:-1]
     whole = _WHOLE_NUMBER.fullmatch(text)
     return whole[1] + whole[2] if whole else text
 

@@ -9,6 +9,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from xml.etree import ElementTree
 
+import numpy as np
+
 from engine.progress import Progress
 from engine.sheets.grid import column_letter
 from engine.sheets.limits import check_extent
@@ -48,9 +50,9 @@ def survey(archive: zipfile.ZipFile, sheet: str, progress: Progress) -> Survey:
             if last := _ADDRESS.match(row, row.rfind(b" r=")):
                 last_letters.add(last[1])
                 height = max(height, int(last[2]))
-        if b"hidden=" in xml or b' ht="0"' in xml:
+        if _holds(xml, b"den=") or _holds(xml, b't="0'):
             hidden += [int(found[2]) for tag in _HIDDEN_ROW.findall(xml) if (found := _ADDRESS.search(tag))]
-        if b"f>" in xml:
+        if _holds(xml, b"f>"):
             for attributes, result in _FORMULA.findall(xml):
                 if cell := _ADDRESS.search(attributes):
                     results[cell[1]][int(cell[2])] = result or (b"" if b't="str"' in attributes else None)
@@ -96,6 +98,15 @@ def compacted(archive: zipfile.ZipFile, sheet: str, progress: Progress) -> Compa
             for xml in _whole_rows(archive, part, progress):
                 target.write(_ADDRESS.sub(moved, _EMPTY_CELL.sub(b"", xml)))
     return Compacted(content.getvalue(), [int(row) for row in new_rows], [letters.decode() for letters in new_columns])
+
+
+def _holds(xml: bytes, mark: bytes) -> bool:
+    """`mark in xml` for two or four bytes, compared as whole numbers, which is several times as fast."""
+    size, kind = len(mark), f"u{len(mark)}"
+    return any(
+        (np.frombuffer(xml, kind, (len(xml) - offset) // size, offset) == np.frombuffer(mark, kind)[0]).any()
+        for offset in range(min(size, len(xml)))
+    )
 
 
 def _uncalculated(results: dict[int, bytes | None], recalculates: bool) -> list[int]:

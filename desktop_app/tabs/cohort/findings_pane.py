@@ -29,6 +29,7 @@ class FindingsPane(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self._draft: Draft | None = None
+        self.choices = CohortChoices(file="")  # the latest, which the draft on show may not have caught up with
         self._saver = JobRunner(self)
         self._headline, self._notice = plain_label(role="headline"), plain_label(role="caution")
         self._obstacle = plain_label(role="caution")
@@ -51,16 +52,14 @@ class FindingsPane(QWidget):
         self._ask_again.clicked.connect(self._forget_answers)
         change.clicked.connect(self._change_column)
 
-    def show_draft(self, draft: Draft) -> None:
-        self._draft = draft
+    def show_draft(self, draft: Draft, name: str | None) -> None:
+        self._draft, self.choices = draft, draft.choices
         cohort, sheet = draft.cohort, draft.sheet
         found = f"{sheet.table.file}: {counted(len(sheet.rows), 'row')}"
         if cohort is not None:
             events = counted(int(cohort.events().sum()), cohort.wording.event_noun)
-            found += (
-                f", giving {counted(len(cohort), 'patient')} and {events} in {cohort.person_years:,.0f} person-years"
-            )
-        self._headline.setText(f"{found}.")
+            found += f", giving {counted(len(cohort), 'patient')} with {events}"
+        self._headline.setText(f"{found}." if name is None else f'Cohort "{name}", from {found}.')
         self._notice.setText(draft.notice)
         self._notice.setVisible(bool(draft.notice))
         self.show_obstacle(draft.obstacle)
@@ -69,7 +68,7 @@ class FindingsPane(QWidget):
         for widget in (self._problems, self._export):
             widget.setVisible(bool(problems))
         with QSignalBlocker(self._agree):
-            self._agree.setText(f"Leave out {counted(draft.rows_left_out, 'row')} that cannot be used")
+            self._agree.setText(f"Leave out {counted(draft.rows_left_out, 'row')} that cannot be used, and go on")
             self._agree.setChecked(draft.choices.problem_rows is not None)
         self._agree.setVisible(draft.rows_left_out > 0)
         self._ask_again.setVisible(_unanswered(draft.choices) != replace(draft.choices, problem_rows=None))
@@ -94,16 +93,13 @@ class FindingsPane(QWidget):
         self._answers.addStretch()
 
     def _answer(self, question: Question, answer: object, _checked: bool = False) -> None:
-        if self._draft is not None:
-            self.edited.emit(answered(replace(self._draft.choices, problem_rows=None), question, answer))
+        self.edited.emit(answered(replace(self.choices, problem_rows=None), question, answer))
 
     def _agreed(self, agreed: bool) -> None:
-        if self._draft is not None:
-            self.edited.emit(replace(self._draft.choices, problem_rows="leave_out" if agreed else None))
+        self.edited.emit(replace(self.choices, problem_rows="leave_out" if agreed else None))
 
     def _forget_answers(self) -> None:
-        if self._draft is not None:
-            self.edited.emit(_unanswered(self._draft.choices))
+        self.edited.emit(_unanswered(self.choices))
 
     def _go_to_problem(self, place: int) -> None:
         if self._draft is not None and self._draft.cohort is not None:
@@ -120,7 +116,7 @@ class FindingsPane(QWidget):
     def _change_column(self) -> None:
         if self._draft is None:
             return
-        choices = self._draft.choices
+        choices = self.choices
         column, kind = Choice((name, name) for name in self._draft.sheet.columns), Choice(_KINDS)
         codes = Text("For example 999; Unknown")
 

@@ -59,6 +59,7 @@ _REPLACES = {
     "end_date": {"time": None},
     "start_date": {"start_year": None, "start_month": None},
 }
+_RESETS: dict[str, dict[str, object]] = {"sex": {"sex_codes": {}}, "sheet": {"header_row": None}}
 _PHRASES = {"start": "Time counts from", "event": "The event is", "event_free": "Without it", "happened": "With it"}
 
 
@@ -83,21 +84,21 @@ class ImportForm(QWidget):
     def show_draft(self, draft: Draft, *, is_new: bool) -> None:
         self.choices = choices = draft.choices
         table = draft.sheet.table
-        named_unit = unit_named_in(choices.time or "")
+        named_unit = unit_named_in(draft.sheet.units.get(choices.time or "") or choices.time or "")
         options: dict[str, list[tuple[object, str]]] = {
             role: [(None, "None"), *((name, name) for name in draft.sheet.columns)] for role in ROLES
         }
         options["sheet"] = [(name, name) for name in table.sheets]
         options["separator"] = [(None, f"Found: {SEPARATORS.get(table.grid.separator or '', '')}"), *SEPARATORS.items()]
         options["encoding"] = [(None, f"Found: {table.grid.encoding}"), *_ENCODINGS.items()]
-        options["time_unit"] = [(None, f"As headed: {named_unit}" if named_unit else "Choose…")]
+        options["time_unit"] = [(None, f"Found: {named_unit}" if named_unit else "Choose…")]
         options["time_unit"] += [(unit, unit.capitalize()) for unit in PER_YEAR]
         values = msgspec.to_builtins(choices)
         for key, field in self._fields.items():
             with QSignalBlocker(field):
                 if isinstance(field, Choice):
                     field.set_options(options[key])
-                if is_new or not field.focusProxy().hasFocus() or not isinstance(field, Text):
+                if is_new or not (isinstance(field, Text) and field.edit.hasFocus()):
                     _show_value(field, values.get(key))
                 if draft.cohort is not None or is_new:
                     field.offer(draft.cohort)
@@ -189,7 +190,7 @@ class ImportForm(QWidget):
         for role, meanings in (("cause", self._outcomes), ("sex", self._sexes)):
             previous: QWidget = self._fields[role]
             for choice in meanings.choices:
-                self.setTabOrder(previous.focusProxy(), choice.box)
+                self.setTabOrder(previous, choice)
                 previous = choice
 
     def _show_meanings(self, draft: Draft) -> None:
@@ -216,7 +217,7 @@ class ImportForm(QWidget):
         try:
             value = self._fields[key].value()
             table = msgspec.to_builtins(self.choices) | {key: value} | (_REPLACES.get(key, {}) if value else {})
-            table |= {"sex_codes": {}} if key == "sex" else {"header_row": None} if key == "sheet" else {}
+            table |= _RESETS.get(key, {})
             self._emit(reworded(self.choices, msgspec.convert(table, CohortChoices)))
         except Refusal as refusal:
             self.edited.emit(refusal)
@@ -241,7 +242,13 @@ class ImportForm(QWidget):
             if any(getattr(choices, key) != getattr(self.choices, key) for key in keys):
                 choices = replace(choices, problem_rows=None)
             self.choices = choices
-        self.edited.emit(choices)
+        try:
+            for field in self._fields.values():
+                field.value()  # what was mistyped elsewhere must not be passed over
+        except Refusal as refusal:
+            self.edited.emit(refusal)
+        else:
+            self.edited.emit(choices)
 
 
 def _show_value(field: FormField, value: object) -> None:

@@ -33,7 +33,6 @@ class ImportPage(QWidget):
         self.name: str | None = None
         self.draft: Draft | None = None
         self.basis: CohortChoices | None = None  # the study's choices when this import began
-        self._wanted: CohortChoices | None = None
         self._runner = JobRunner(self)
         self._pause = QTimer(self, singleShot=True, interval=EDITING_PAUSE_MS)
         self._form, self._pane, self._placeholder = ImportForm(), FindingsPane(), Placeholder()
@@ -72,7 +71,8 @@ class ImportPage(QWidget):
         self._runner.start(partial(first_draft, path, earlier), partial(self._opened, name, basis), self._unreadable)
 
     def _lay_out(self, job_bar: JobBar) -> None:
-        scroller = QScrollArea(widgetResizable=True, frameShape=QFrame.Shape.NoFrame)
+        self._scroller = scroller = QScrollArea(widgetResizable=True)
+        scroller.setFrameShape(QFrame.Shape.NoFrame)
         scroller.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         scroller.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         scroller.setWidget(self._form)
@@ -100,6 +100,7 @@ class ImportPage(QWidget):
     def _opened(self, name: str | None, basis: CohortChoices | None, draft: Draft) -> None:
         self.name, self.basis, self.draft = name, basis, draft
         self._show_draft(is_new=True)
+        self._scroller.verticalScrollBar().setValue(0)
 
     def _unreadable(self, error: Exception) -> None:
         self._show_draft()
@@ -115,14 +116,12 @@ class ImportPage(QWidget):
             self._pause.stop()
             self._pane.show_obstacle(edit)
         else:
-            self._wanted = self._form.choices = edit
-            # Its buttons answer for the draft on show, which this edit has overtaken.
-            self._pane.setEnabled(False)
+            self._form.choices = self._pane.choices = edit
             self._pause.start()
 
     def _revise(self) -> None:
-        if self.draft is not None and self._wanted is not None:
-            self._runner.start(partial(revised, self.draft, self._wanted), self._revised, self._not_revised)
+        if self.draft is not None:
+            self._runner.start(partial(revised, self.draft, self._form.choices), self._revised, self._not_revised)
 
     def _revised(self, draft: Draft) -> None:
         self.draft = draft
@@ -143,8 +142,7 @@ class ImportPage(QWidget):
             self._pages.setCurrentWidget(self._placeholder)
             return
         self._form.show_draft(draft, is_new=is_new)
-        self._pane.show_draft(draft)
-        self._pane.setEnabled(True)
+        self._pane.show_draft(draft, self.name)
         self._use.setText(f"Use {counted(len(draft.cohort), 'patient')}" if draft.cohort else "Use these patients")
         self._use.setEnabled(draft.ready)
         self._pages.setCurrentWidget(self._screen)

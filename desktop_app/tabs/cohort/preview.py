@@ -85,7 +85,8 @@ class _ProblemsModel(QAbstractTableModel):
 
 class _View(QTableView):
     def __init__(self, name: str) -> None:
-        super().__init__(wordWrap=False, tabKeyNavigation=False, cornerButtonEnabled=False)
+        super().__init__(wordWrap=False, cornerButtonEnabled=False)
+        self.setTabKeyNavigation(False)
         self.setAccessibleName(name)
         self.setSelectionMode(QTableView.SelectionMode.SingleSelection)
         self.setHorizontalScrollMode(QTableView.ScrollMode.ScrollPerPixel)

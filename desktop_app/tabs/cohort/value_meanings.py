@@ -25,9 +25,9 @@ class ValueMeanings(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self._grid = QGridLayout(self)
-        self._grid.setContentsMargins(0, 0, 0, 0)
-        self._grid.setColumnStretch(0, 2)
-        self._grid.setColumnStretch(1, 3)
+        self._grid.setContentsMargins(self.fontMetrics().height(), 0, 0, 4)
+        self._grid.setColumnStretch(0, 1)
+        self._grid.setColumnStretch(1, 1)
         self._shown: list[tuple[str, int]] = []
         self.choices: list[Choice] = []
 
@@ -48,7 +48,8 @@ class ValueMeanings(QWidget):
                 old.deleteLater()
         self.choices = [Choice() for _ in lines]
         for row, (line, choice) in enumerate(zip(lines, self.choices, strict=True)):
-            label = plain_label(f"{line.shown[:60]} ({line.count:,})" if line.count else line.shown)
+            text = f"“{line.shown[:60]}”" if line.shown == line.value else line.shown
+            label = plain_label(f"{text} ({line.count:,})" if line.count else text, "hint")
             label.setMinimumWidth(1)
             choice.set_name(f"Meaning of {line.shown}")
             choice.changed.connect(partial(self._changed, line.value, choice))
