@@ -9,20 +9,21 @@ from dataclasses import replace
 from itertools import chain, islice
 
 import chardet
+from chardet import EncodingEra
 
 from engine.errors import Refusal
 from engine.progress import Progress
 from engine.sheets.grid import Grid, grid_from
 from engine.sheets.limits import check_extent
 
+_ENCODINGS = EncodingEra.MODERN_WEB | EncodingEra.LEGACY_MAC
 SEPARATORS = {"\t": "Tab", ";": "Semicolon", ",": "Comma", "|": "Vertical bar", " ": "Spaces"}
 
 
 def open_text(content: bytes, encoding: str | None) -> io.TextIOWrapper:
     if encoding is None:
-        encoding = chardet.detect(
-            content, encoding_era=chardet.EncodingEra.MODERN_WEB, max_bytes=len(content), prefer_superset=True
-        )["encoding"]
+        found = chardet.detect(_telling_part(content), encoding_era=_ENCODINGS, prefer_superset=True)
+        encoding = found["encoding"]
     if encoding is None:
         raise Refusal("It is neither a workbook nor text.", "Save the data as .xlsx or .csv.")
     try:
@@ -42,6 +43,13 @@ def read_delimited(text: io.TextIOWrapper, line_count: int, separator: str | Non
     check_extent(line_count - len(opening), 1)
     grid = grid_from(_records(chain(opening, text), separator), line_count, progress)
     return replace(grid, separator=separator, encoding=text.encoding)
+
+
+def _telling_part(content: bytes, step: int = 50_000) -> bytes:
+    """The detector reads only a beginning, and the first accent may come a million rows down."""
+    starts = range(0, len(content), step)
+    start = next((start for start in starts if not content[start : start + step].isascii()), 0)
+    return content[start : start + 10 * step]
 
 
 def _reader(lines: Iterable[str], separator: str, *, strict: bool) -> Iterator[list[str]]:

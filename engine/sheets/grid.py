@@ -65,6 +65,7 @@ class Grid:
     columns: Sequence[Cells]
     rows: IntArray  # Excel's number for each line
     letters: Sequence[str]  # Excel's name for each column
+    lengths: IntArray  # how many cells each line was written with, empty ones too
     sheet: str | None = None
     separator: str | None = None
     encoding: str | None = None
@@ -93,9 +94,11 @@ def grid_from(rows: Iterable[Sequence[object]], expected_rows: int, progress: Pr
     """Rows may differ in length."""
     places: list[defaultdict[object, int]] = []
     pieces: list[list[IntArray]] = []
+    lengths: list[int] = []
     height, remaining = 0, iter(rows)
     while batch := list(islice(remaining, _CELLS_AT_ONCE // max(len(places), 20) + 50)):
-        width = max(map(len, batch))
+        lengths += map(len, batch)
+        width = max(lengths[height:])
         check_extent(height + len(batch), max(width, len(places)))
         while len(places) < width:
             places.append(defaultdict(count(1).__next__, {"": 0}))
@@ -110,7 +113,8 @@ def grid_from(rows: Iterable[Sequence[object]], expected_rows: int, progress: Pr
         progress(1.0, "Reading the rows")
         values = [value.strip(_PADDING) if type(value) is str else _plain(value) for value in places.pop(0)]
         found.append(Cells(np.concatenate(pieces.pop(0)), values).only(np.array([value != "" for value in values])))
-    return Grid(found, np.arange(1, height + 1), [column_letter(place) for place in range(len(found))])
+    letters = [column_letter(place) for place in range(len(found))]
+    return Grid(found, np.arange(1, height + 1), letters, np.array(lengths, np.int32))
 
 
 def _coded(cells: Sequence[object], places: defaultdict[object, int]) -> IntArray:

@@ -18,7 +18,7 @@ MOST_LEVELS = 2_000
 _SCALE = (
     "no|none|never|absent|negative|false|nein|keine|nej|ingen|non|nee|없음|아니오|normal|pre",
     "low|mild|former|ex|ex-smoker|low-risk|past|light|well|localized|localised|local|leicht|lätt|경증",
-    "medium|moderate|intermediate|regional|mittel|mäßig|måttlig|중등도",
+    "medium|moderate|intermediate|regional|mittel|mittelschwer|mässig|måttlig|중등도",
     "high|high-risk|severe|current|heavy|poor|distant|metastatic|schwer|svår|중증",
 )
 _RANKS = {word: rank for rank, words in enumerate(_SCALE) for word in words.split("|")}

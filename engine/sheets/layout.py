@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from engine.arrays import IntArray
+from engine.arrays import BoolArray, IntArray
 from engine.errors import Refusal
 from engine.results.phrases import capitalised, rows_text
 from engine.sheets.grid import Cell, Grid
@@ -28,7 +28,7 @@ class Layout:
     header_row: int  # 0 when the table has no headings
     places: dict[str, int]  # heading -> the grid's column
     lines: IntArray  # the grid's lines that hold records
-    overflowing: IntArray  # places in `lines` of text rows with more values than there are headings
+    misaligned: BoolArray  # for each of `lines`, whether a text row has more or fewer values than it should
     notes: tuple[str, ...]
 
     def count_of(self, wanted: Collection[str]) -> int:
@@ -53,7 +53,7 @@ def find_layout(grid: Grid, header_row: int | None, wanted: Collection[str] = ()
         int(grid.rows[first]) if first >= 0 else 0,
         _places(grid, headings, lines),
         lines,
-        _overflowing(grid, headings, lines),
+        _misaligned(grid, lines, last),
         tuple(notes),
     )
 
@@ -85,6 +85,10 @@ def _find_headings(
         candidates = [] if _is_like_next(grid, wide[0]) else wide[:1]
     elif wide and candidates[0] > wide[0] and wide[0] in plain and not _is_like_next(grid, wide[0]) and len(used) > 3:
         candidates.insert(0, wide[0])
+    if candidates and not all(_headings_at(grid, candidates[0], used)[1][place] for place in used):
+        # Lines such as "Exported by: ..." above a narrow table look like headings, but leave columns without one.
+        whole = [line for line in candidates if all(grid.columns[place].codes[line] >= 0 for place in used)]
+        candidates = [line for line in whole[:1] if not _is_like_next(grid, line)] or candidates
     choices = [_headings_at(grid, line, used) for line in (*candidates[:1], *(opening[:40] if wanted else ()))]
     keys = {heading_key(name) for name in wanted}
     none = (-1, [""] * len(grid.columns), -1)
@@ -186,11 +190,16 @@ def _places(grid: Grid, headings: list[str], lines: IntArray) -> dict[str, int]:
     return places
 
 
-def _overflowing(grid: Grid, headings: list[str], lines: IntArray) -> IntArray:
-    """A separator inside a value pushes the rest of its row into the wrong columns."""
-    beyond = np.zeros(len(lines), bool)
-    if grid.separator and any(headings):
-        last = max(place for place, heading in enumerate(headings) if heading)
-        for column in grid.columns[last + 1 :]:
-            beyond |= column.codes[lines] >= 0
-    return np.flatnonzero(beyond)
+def _misaligned(grid: Grid, lines: IntArray, heading_line: int) -> BoolArray:
+    """A separator too many or too few pushes the rest of a row into the wrong columns."""
+    misaligned = np.zeros(len(lines), bool)
+    if not grid.separator or heading_line < 0:
+        return misaligned
+    lengths, expected = grid.lengths[lines], int(grid.lengths[heading_line])
+    for column in grid.columns[expected:]:
+        misaligned |= column.codes[lines] >= 0
+    if np.count_nonzero(lengths == expected) >= 0.8 * len(lines):
+        # Some programs leave off a row's empty cells at the end. This one does not, if it ever wrote one.
+        writes_empty_ends = ((lengths == expected) & (grid.columns[expected - 1].codes[lines] < 0)).any()
+        misaligned |= (lengths > expected) | ((lengths < expected) & writes_empty_ends)
+    return misaligned

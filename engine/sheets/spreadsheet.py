@@ -75,7 +75,7 @@ def _read(content: bytes, name: str, progress: Progress) -> Grid:
         content, lambda book: book.get_sheet_by_name(name, load_merged_cells=False), portion(progress, 0, 0.7)
     )
     if sheet.start is None or sheet.end is None:
-        return Grid([], np.arange(0), [], name)
+        return Grid([], np.arange(0), [], np.arange(0), name)
     grid = grid_from(sheet.iter_rows(preserve_errors=True), sheet.height, portion(progress, 0.7, 1))
     last_row, last_column = sheet.end
     return replace(

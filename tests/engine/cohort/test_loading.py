@@ -50,6 +50,16 @@ def test_a_row_pushed_sideways_by_a_separator_is_a_problem(load):
     assert problem_rows(cohort) == [3]
 
 
+def test_a_short_row_is_a_problem_unless_the_file_leaves_off_empty_ends(load):
+    rows = "years,status,x,y" + " / 1,0,a,b" * 9 + " / 2,1,b"
+    assert problem_rows(load(rows, **TIMED)) == []
+    assert problem_rows(load(rows + " / 3,1,a,", **TIMED, **LEAVE_OUT)) == [11]
+
+
+def test_a_remark_beside_the_table_is_no_problem(load):
+    assert len(load("years,status, / 1,0, / 2,1,check this / 3,1,", **TIMED)) == 3
+
+
 def test_impossible_times_and_entries(load):
     rows = "years,status,from / 5,1,2 / -1,0,0 / 2,1,3 / ,0,0 / 0,1,0 / 4,0,1"
     cohort = load(rows, entry="from", time_unit="years", **TIMED, **LEAVE_OUT)

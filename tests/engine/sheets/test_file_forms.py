@@ -276,3 +276,13 @@ def test_reading_can_be_cancelled():
 
     with pytest.raises(Cancelled):
         read_sheet(SAMPLES / "clean.xlsx", progress=cancel)
+
+
+def test_a_first_accent_far_down_the_file_is_read(tmp_path):
+    (tmp_path / "a.csv").write_text("n,town\n" + "1,Stockholm and around\n" * 20_000 + "2,Malmö\n", encoding="utf-8")
+    assert read_sheet(tmp_path / "a.csv").columns["town"].levels[0] == "Malmö"
+
+
+def test_lines_about_the_export_are_not_taken_for_headings(tmp_path):
+    (tmp_path / "a.csv").write_text("Report:,Audit\nDate:,2020-01-01\n\nid,days,status\n1,3,0\n2,4,1\n3,4,1\n")
+    assert list(read_sheet(tmp_path / "a.csv").columns) == ["id", "days", "status"]
