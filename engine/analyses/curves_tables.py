@@ -36,9 +36,8 @@ def _time_field(curves: GroupedCurves) -> Field:
 
 
 def _rows(values: Estimates) -> Iterator[dict[str, float]]:
-    """Before the first event the limits close on the estimate, which would read as certainty."""
-    limits = (np.where(values.se > 0, limit, np.nan) for limit in (values.lower, values.upper))
-    columns = {key: column.tolist() for key, column in asdict(Estimates(values.estimate, values.se, *limits)).items()}
+    shown = Estimates(values.estimate, values.se, *values.limits_once_moved)
+    columns = {key: column.tolist() for key, column in asdict(shown).items()}
     return (dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True))
 
 
@@ -155,10 +154,10 @@ def _early(curves: GroupedCurves) -> Table:
     coarse = _recorded_in_months(curves)
     rows: list[Row] = []
     for group in curves.groups:
-        survival = group.read(survival_curve(group.counts), times + (np.nan if coarse else 0))
-        risk = Estimates(1 - survival.estimate, survival.se, 1 - survival.upper, 1 - survival.lower)
+        unknown = coarse or group.first_entry > 0  # the first days' deaths were not seen
+        risk = survival_curve(group.counts).at(times + (np.nan if unknown else 0)).complement
         for days, end, values in zip(EARLY_DAYS, times + slack(times), _rows(risk), strict=True):
-            events = None if coarse else int(group.counts.events[group.counts.times <= end].sum())
+            events = None if unknown else int(group.counts.events[group.counts.times <= end].sum())
             rows.append({"group": group.label, "days": days, "events": events, **values})
     fields = (
         *_group_field(curves),

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from engine import DAYS_PER_YEAR
 from engine.arrays import FloatArray
 from engine.curves.grouped import GroupCurves, GroupedCurves, enters_late
 from engine.curves.kaplan_meier import median
@@ -28,6 +29,17 @@ def by_group(curves: GroupedCurves) -> str:
     return f", by {curves.by}" if curves.by else ""
 
 
+def duration(time: float) -> str:
+    return years(time) if not 0 < time < 0.25 else counted(max(round(time * DAYS_PER_YEAR), 1), "day")
+
+
+def unseen_start(where: str, first_entry: float) -> str:
+    return (
+        f"Nobody was followed{where} until {duration(first_entry)}, "
+        "so the figures describe only those who had come that far."
+    )
+
+
 def title(curves: GroupedCurves) -> str:
     landmark = curves.cohort.landmark
     return capitalised(survival_name(curves)) + by_group(curves) + (f", after {years(landmark)}" if landmark else "")
@@ -40,7 +52,8 @@ def headline(curves: GroupedCurves, times: FloatArray) -> str:
         f"{counted(len(cohort), 'patient')}, {counted(int(cohort.events(curves.cause).sum()), wording.event_noun)}."
     ]
     if time is not None and (shares := _shares_at(curves, time)):
-        who = [f"of those {wording.event_free} at {years(cohort.landmark)}, "] if cohort.landmark else []
+        since = curves.first_entry
+        who = [f"of those {wording.event_free} at {duration(since)}, "] if since else []
         who += (
             [f"if no other {'cause of death' if wording.is_death else 'outcome'} existed, "] if _is_net(curves) else []
         )
@@ -157,10 +170,7 @@ def _late_entry_cautions(curves: GroupedCurves) -> Iterator[str]:
     for group in curves.groups:
         where = "" if curves.by is None else f" for {curves.by} {group.label}"
         if group.first_entry > curves.cohort.landmark:
-            yield (
-                f"Nobody was followed{where} until {years(group.first_entry)}, "
-                "so the curve describes only those who had come that far."
-            )
+            yield unseen_start(where, group.first_entry)
         if (time := _last_thin_time(group)) is not None:
             yield (
                 f"Very few patients were at risk{where} at {years(time)}, before others entered, and that can distort "

@@ -1,6 +1,7 @@
 """Patients against the matched general population: expected and relative survival."""
 
 import datetime as dt
+from dataclasses import dataclass, replace
 from typing import Annotated, Literal
 
 import msgspec
@@ -10,11 +11,13 @@ from engine import DAYS_PER_YEAR
 from engine.analyses import population_figures as figures
 from engine.analyses import population_tables as tables
 from engine.analyses import population_text as text
-from engine.analyses.request import Context, Findings, Request, Years
+from engine.analyses.matching_request import MatchingRequest
+from engine.analyses.request import Context, Findings, Years
 from engine.arrays import FloatArray
 from engine.cohort import selection
 from engine.cohort.cohort import Cohort
 from engine.curves.figures import default_times
+from engine.curves.grouped import first_entry
 from engine.errors import Refusal
 from engine.population.age_standards import Standard
 from engine.population.checks import coverage
@@ -30,7 +33,22 @@ from engine.results.result import Result
 from engine.results.tables import Table
 
 
-class PopulationRequest(Request, frozen=True, kw_only=True, tag="population"):
+@dataclass
+class _Passes:
+    """Progress over passes through the life table. Each is made when first wanted, so their number is a guess."""
+
+    progress: Progress
+    guess: int
+    finished: int = 0
+    done: float = 0.0
+
+    def __call__(self, done: float, doing: str) -> None:
+        self.finished += done < self.done
+        self.done = done
+        self.progress(1 - 0.5 ** ((self.finished + done) / self.guess), doing)
+
+
+class PopulationRequest(MatchingRequest, frozen=True, kw_only=True, tag="population"):
     life_table: str | tuple[str, ...]
     show: Literal["expected", "relative", "methods", "patient"] = "expected"
     group: str | None = None
@@ -44,12 +62,6 @@ class PopulationRequest(Request, frozen=True, kw_only=True, tag="population"):
     period: tuple[Year, Year] | None = None
     intervals_per_year: Annotated[int, msgspec.Meta(ge=1, le=52)] | None = None
     patient_row: int | None = None
-
-    # Answers about matching, as in engine.population.matching.Matching.
-    country: str | None = None
-    match_on: dict[str, str] = {}
-    spellings: dict[str, str] = {}
-    unmatched: Literal["leave_out"] | None = None
 
     # Answers about a life-table file, as in engine.population.layout.Layout.
     quantity: Quantity | None = None
@@ -74,7 +86,7 @@ class PopulationRequest(Request, frozen=True, kw_only=True, tag="population"):
             + " This is for all groups together." * (len(groups) > 1 and self.show != "patient"),
             figures=self._figures(overall, groups),
             tables=[*found, *tables.matching(matched, reach)],
-            cautions=[*reach.cautions, *text.cautions(groups, found)],
+            cautions=[*reach.cautions, *text.cautions(groups, found, matched.cohort.landmark)],
             notes=text.notes(overall, reach, self.period),
             methods=text.methods(matched, self.expected, {table.name for table in found}, self.period),
             samples=[matched.cohort.sample()],
@@ -99,19 +111,20 @@ class PopulationRequest(Request, frozen=True, kw_only=True, tag="population"):
         last_contact = int(np.floor(matched.lines.start + cohort.time * DAYS_PER_YEAR + 1e-6).max())
         closing = last_contact if self.closing_date is None else (self.closing_date - dt.date(1970, 1, 1)).days
 
-        def compared(part: Matched, place: int) -> Comparison:
-            share = 0.8 / (len(parts) + 1)
-            return Comparison(
-                part, times, horizon, closing, portion(progress, 0.2 + place * share, 0.2 + (place + 1) * share)
-            )
+        passes = _Passes(portion(progress, 0.2, 1), (len(parts) + 1) * (2 if self.show == "expected" else 4))
 
-        overall = compared(matched, len(parts))
+        def compared(part: Matched) -> Comparison:
+            # Survival is seen only from the first entry on, so the figures are for those alive then.
+            seen = replace(part.cohort, landmark=first_entry(part.cohort))
+            return Comparison(replace(part, cohort=seen), times, horizon, closing, passes)
+
+        overall = compared(matched)
         self._refuse_what_needs_one_start(overall)
-        groups = {name: compared(part, place) for place, (name, part) in enumerate(parts.items())}
+        groups = {name: compared(part) for name, part in parts.items()}
         return overall, groups or {"all": overall}
 
     def _times(self, cohort: Cohort) -> FloatArray:
-        times = np.array(sorted(set(self.times)) or default_times(float(cohort.time.max()), cohort.landmark))
+        times = np.array(sorted(set(self.times)) or default_times(float(cohort.time.max()), first_entry(cohort)))
         if times[0] < cohort.landmark or (self.survived is not None and self.survived < cohort.landmark):
             raise Refusal(f"A time to report comes before the landmark of {years(cohort.landmark)}.")
         if self.survived is not None and self.survived >= times[-1]:

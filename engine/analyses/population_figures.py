@@ -141,5 +141,6 @@ def _plot(
 ) -> Plot:
     cohort = next(iter(groups.values())).matched.cohort
     curves = {label: group.observed for label, group in groups.items()}
-    x = time_axis(end or max(curve.end for curve in curves.values()), cohort.wording.start, since=cohort.landmark)
+    since = min(group.since for group in groups.values())
+    x = time_axis(end or max(curve.end for curve in curves.values()), cohort.wording.start, since=since)
     return Plot(name, title, x, y or share_axis("Alive"), marks, numbers_at_risk(curves, x), note=note)

@@ -8,6 +8,7 @@ import numpy as np
 from engine.analyses.population_text import METHOD_NAMES, YEARLY_NAMES
 from engine.arrays import FloatArray, IntArray
 from engine.curves.curve import Estimates
+from engine.numerics.risk_sets import slack
 from engine.population import age_standards, relative
 from engine.population.checks import Coverage
 from engine.population.comparison import Comparison, Expected, at_whole_years
@@ -41,11 +42,12 @@ def survival(groups: Groups, show_relative: bool, method: Expected) -> Table:
         return found if method in found else found | {method: group.expected(method, times)}
 
     fields = [_TIME, Field("at_risk", "At risk", Style.COUNT), _share("observed", "Observed", limits=True)]
-    shown: list[Expected] = ["ederer2"] if show_relative else list(dict.fromkeys([method, "ederer2", "ederer1"]))
+    one_method = show_relative or any(group.enters_late for group in groups.values())
+    shown: list[Expected] = ["ederer2"] if one_method else list(dict.fromkeys([method, "ederer2", "ederer1"]))
     fields += [_share(name, f"Expected, {METHOD_NAMES[name]}") for name in shown]
     fields += [_share("relative", "Relative, Ederer II", limits=True)] if show_relative else []
     fields.append(_share("pohar_perme", "Net, Pohar Perme", limits=True))
-    note = "Brackets hold 95% confidence intervals. Nothing is estimated beyond the longest follow-up but Ederer I."
+    note = "Brackets hold 95% confidence intervals. Net survival is survival if no other cause of death existed."
     return _by_time("survival", "Observed, expected and net survival", groups, fields, values, note)
 
 
@@ -101,7 +103,7 @@ def age_shift(groups: Groups, shift: float) -> Table:
         row
         for name, group in groups.items()
         for change in (-shift, 0.0, shift)
-        for row in _rows({"group": name, "shift": change}, group.times, _matchings(group.older_by(change)))
+        for row in _rows({"group": name, "shift": change}, group, _matchings(group.older_by(change)))
     ]
     fields = [Field("shift", "Years added to every age", Style.TIME), _TIME]
     fields += [_share(key, label) for key, label in {**YEARLY_NAMES, "ederer2": METHOD_NAMES["ederer2"]}.items()]
@@ -114,7 +116,7 @@ def standardised(groups: Groups, standard: age_standards.Standard) -> list[Table
     for name, group in groups.items():
         for ages, part in group.age_groups.items():
             head: Row = {"group": name, "ages": ages, "weight": weights[ages], "n": len(part.exit) if part else 0}
-            rows += _rows(head, group.times, _named("pohar_perme", group.net_by_age[ages]))
+            rows += _rows(head, group, _named("pohar_perme", group.net_by_age[ages]))
     net = _share("pohar_perme", "Net, Pohar Perme", limits=True)
     fields = (Field("ages", "Age at the start"), _share("weight", "Weight"), Field("n", "Patients", Style.COUNT))
     return [
@@ -135,7 +137,7 @@ def conditional(groups: Groups, survived: float) -> Table:
         times, later = group.times[group.times > survived], group.having_survived(survived)
         values = _named("pohar_perme", later.net.at(in_days(times)) if later else relative.unknown(len(times)))
         values |= _named("relative", later.relative(times) if later else relative.unknown(len(times)))
-        rows += _rows({"group": name, "survived": survived}, times, values)
+        rows += _rows({"group": name, "survived": survived}, replace(group, times=times), values)
     fields = (
         _share("relative", "Relative, Ederer II", limits=True),
         _share("pohar_perme", "Net, Pohar Perme", limits=True),
@@ -206,7 +208,12 @@ def one_patient(matched: Matched, patient: int) -> Table:
         Field("expected", "Expected survival", Style.PERCENT, 3),
     )
     title = f"The matching of the patient in row {matched.cohort.rows[patient]}"
-    note = "A new line begins at each New Year and each birthday. Birthdays are 365.25 days apart, so may be a day out."
+    series, lines = matched.series[matched.lines.series[patient]], matched.lines
+    who = ", ".join(filter(None, [series.population, series.sex, f"aged {lines.age[patient]:.1f} at the start"]))
+    note = (
+        f"Matched as: {who}. "
+        "A new line begins at each New Year and each birthday. Birthdays are 365.25 days apart, so may be a day out."
+    )
     return Table("patient", title, fields, rows, note, lists_patients=True)
 
 
@@ -241,17 +248,21 @@ def _matchings(group: Comparison) -> Values:
 def _by_time(
     name: str, title: str, groups: Groups, fields: list[Field], values: Callable[[Comparison], Values], note: str = ""
 ) -> Table:
-    rows = [row for label, group in groups.items() for row in _rows({"group": label}, group.times, values(group))]
+    rows = [row for label, group in groups.items() for row in _rows({"group": label}, group, values(group))]
     return Table(name, title, (*_group_field(groups), *fields), rows, note)
 
 
-def _rows(head: Mapping[str, Cell], times: FloatArray, values: Values) -> list[Row]:
-    columns = {key: column.tolist() for key, column in {"time": times, **values}.items()}
-    return [{**head, **{key: column[place] for key, column in columns.items()}} for place in range(len(times))]
+def _rows(head: Mapping[str, Cell], group: Comparison, values: Values) -> list[Row]:
+    """A row for each time. Before anyone was followed, only the count at risk is known."""
+    unseen = group.times + slack(group.times) < group.since
+    known = {key: column if key == "at_risk" else np.where(unseen, np.nan, column) for key, column in values.items()}
+    columns = {key: column.tolist() for key, column in {"time": group.times, **known}.items()}
+    return [{**head, **dict(zip(columns, row, strict=True))} for row in zip(*columns.values(), strict=True)]
 
 
 def _named(key: str, values: Estimates) -> dict[str, FloatArray]:
-    return {key: values.estimate, f"{key}_se": values.se, f"{key}_lower": values.lower, f"{key}_upper": values.upper}
+    lower, upper = values.limits_once_moved
+    return {key: values.estimate, f"{key}_se": values.se, f"{key}_lower": lower, f"{key}_upper": upper}
 
 
 def _share(key: str, label: str, *, limits: bool = False) -> Field:

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence, Set
 
 import numpy as np
 
+from engine.analyses.curves_text import duration, unseen_start
 from engine.arrays import FloatArray
 from engine.curves.curve import Estimates
 from engine.population.age_standards import Standard
@@ -11,6 +12,7 @@ from engine.population.checks import Coverage
 from engine.population.comparison import Comparison, Expected, at_whole_years
 from engine.population.follow_up import in_days
 from engine.population.matching import Matched
+from engine.results.display import percent_text
 from engine.results.phrases import capitalised, counted, listed, quoted, years
 from engine.results.tables import Table
 
@@ -56,8 +58,8 @@ def expected_headline(group: Comparison, method: Expected) -> str:
     if (place := _headline_place(group, observed.estimate + expected)) is None:
         return f"{deaths}."
     return (
-        f"{_when(group, place)}, {_percent(observed.estimate[place])} of the patients were alive"
-        f"{_interval(observed, place)}, against {_percent(expected[place])} of the matched general population. "
+        f"{_when(group, place)}, {percent_text(observed.estimate[place])} of the patients were alive"
+        f"{_interval(observed, place)}, against {percent_text(expected[place])} of the matched general population. "
         f"{deaths}."
     )
 
@@ -67,11 +69,13 @@ def relative_headline(group: Comparison, standard: Standard | None) -> str:
     if (place := _headline_place(group, net.estimate)) is None:
         return "Nobody was followed for long enough to estimate net survival at these times."
     headline = (
-        f"{_when(group, place)}, net survival was {_percent(net.estimate[place])}{_interval(net, place)}: "
+        f"{_when(group, place)}, net survival was {percent_text(net.estimate[place])}{_interval(net, place)}: "
         "the share who would be alive if no other cause of death existed."
     )
     if standard is not None and np.isfinite((adjusted := group.standardised_net(standard)).estimate[place]):
-        headline += f" Standardised for age it was {_percent(adjusted.estimate[place])}{_interval(adjusted, place)}."
+        headline += (
+            f" Standardised for age it was {percent_text(adjusted.estimate[place])}{_interval(adjusted, place)}."
+        )
     return headline
 
 
@@ -79,30 +83,30 @@ def methods_headline(group: Comparison) -> str:
     median_age, own_age, own = (at_whole_years(getattr(group.yearly, key), group.times) for key in YEARLY_NAMES)
     if (place := _headline_place(group, own)) is None:
         return "The yearly methods give expected survival at whole years of follow-up only."
+    exact = group.expected("ederer2", group.times)
+    shares = [percent_text(curve[place]) for curve in (median_age, own_age, own, exact)]
     return (
-        f"{_when(group, place)}, the general population's survival is {_percent(median_age[place])} when matched on "
-        f"the median age and year, {_percent(own_age[place])} on each patient's own age, and {_percent(own[place])} on "
-        f"their own age and year. Matched day by day (Ederer II), it is "
-        f"{_percent(group.expected('ederer2', group.times)[place])}."
+        f"{_when(group, place)}, the general population's survival is {shares[0]} when matched on the median age and "
+        f"year, {shares[1]} on each patient's own age, and {shares[2]} on their own age and year. Matched day by day "
+        f"(Ederer II), it is {shares[3]}."
     )
 
 
 def patient_headline(matched: Matched, patient: int) -> str:
+    """The patient's age, sex and dates are kept to the table, which a report that hides small counts leaves out."""
     one = matched.take(np.array([patient]))
-    series, time = one.series[one.lines.series[0]], one.cohort.time
-    where = f" ({series.population})" if series.population else ""
+    survival = float(np.exp(-one.cumulative_hazard(one.cohort.time)[0]))
     return (
-        f"The patient in row {one.cohort.rows[0]} was followed for {years(float(time[0]))} from the age of "
-        f"{one.lines.age[0]:.1f}. Of {'men' if series.sex == 'male' else 'women'} of that age in the general "
-        f"population{where}, {_percent(float(np.exp(-one.cumulative_hazard(time)[0])))} would have lived as long."
+        f"Of people matched to the patient in row {one.cohort.rows[0]}, {percent_text(survival)} would have lived "
+        "to the end of that patient's follow-up."
     )
 
 
-def cautions(groups: Mapping[str, Comparison], tables: Sequence[Table]) -> list[str]:
+def cautions(groups: Mapping[str, Comparison], tables: Sequence[Table], landmark: float) -> list[str]:
     def naming(names: list[str]) -> str:
         return "" if list(groups) == ["all"] else f" in {quoted(names)}"
 
-    found = []
+    found = [unseen_start(naming([name]), group.since) for name, group in groups.items() if group.since > landmark]
     if above := _above_one(tables):
         found.append(
             f"Some net or relative survival is above 100%{naming(above)}, and is shown as it is. These patients "
@@ -189,17 +193,13 @@ def _headline_place(group: Comparison, estimates: FloatArray) -> int | None:
 
 def _when(group: Comparison, place: int) -> str:
     when = f"{years(float(group.times[place]))} after {group.matched.cohort.wording.start}"
-    return f"Among those alive after {years(group.since)}: {when}" if group.since else when
+    return f"Among those alive after {duration(group.since)}: {when}" if group.since else when
 
 
 def _interval(values: Estimates, place: int) -> str:
     lower, upper = values.lower[place], values.upper[place]
-    return f" (95% CI {_percent(lower)} to {_percent(upper)})" if lower < upper else ""
-
-
-def _percent(share: float) -> str:
-    return f"{share:.1%}"
+    return f" (95% CI {percent_text(lower)} to {percent_text(upper)})" if lower < upper else ""
 
 
 def _share_of_time(share: float) -> str:
-    return "under 0.1%" if share < 0.001 else _percent(share)
+    return "under 0.1%" if share < 0.001 else percent_text(share)

@@ -2,13 +2,14 @@
 
 from dataclasses import replace
 from math import ceil, floor
-from typing import Annotated, Literal
+from typing import Annotated
 
 import msgspec
 import numpy as np
 
 from engine.analyses import trends_text
-from engine.analyses.request import Context, Findings, Request
+from engine.analyses.matching_request import MatchingRequest
+from engine.analyses.request import Context, Findings
 from engine.analyses.trends_plots import plots
 from engine.analyses.trends_tables import tables
 from engine.analyses.trends_view import TrendsView
@@ -49,7 +50,7 @@ class _LifeTableAnswers(Matching, frozen=True, kw_only=True):
     sex_codes: dict[Sex, Code | tuple[Code, ...]] = {}
 
 
-class TrendsRequest(Request, frozen=True, kw_only=True, tag="trends"):
+class TrendsRequest(MatchingRequest, frozen=True, kw_only=True, tag="trends"):
     # From a grouped file...
     file: str | None = None
     checksum: str | None = None
@@ -67,10 +68,6 @@ class TrendsRequest(Request, frozen=True, kw_only=True, tag="trends"):
     life_table: str | tuple[str, ...] | None = None
     cause: str = ALL_CAUSES
     group: str | None = None
-    country: str | None = None
-    match_on: dict[str, str] = {}
-    spellings: dict[str, str] = {}
-    unmatched: Literal["leave_out"] | None = None
     quantity: Quantity | None = None
     sex_codes: dict[Sex, Code | tuple[Code, ...]] = {}
 

@@ -52,8 +52,7 @@ def _risk_by_year(view: TrendsView) -> Plot:
     for colour, (group, interval) in enumerate(drawn):
         years = group.years(view.projected_years)
         observed = 1 - group.by_year(group.series.observed, years, interval)
-        survival = group.trend.survival(years, interval - 1, interval)
-        risk = Estimates(1 - survival.estimate, survival.se, 1 - survival.upper, 1 - survival.lower)
+        risk = group.trend.survival(years, interval - 1, interval).complement
         label = group.label if view.several else f"In year {interval}"
         marks += _marks(label, colour, years.astype(float), observed, risk, group.is_projected(years, interval))
         # Every interval of a fit has the same change in hazard, so it is written once.

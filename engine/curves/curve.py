@@ -68,6 +68,15 @@ class Estimates:
     lower: FloatArray
     upper: FloatArray
 
+    @property
+    def limits_once_moved(self) -> tuple[FloatArray, FloatArray]:
+        """Before the first event the limits close on the estimate, which in a table would read as certainty."""
+        return np.where(self.se > 0, self.lower, np.nan), np.where(self.se > 0, self.upper, np.nan)
+
+    @property
+    def complement(self) -> "Estimates":
+        return Estimates(1 - self.estimate, self.se, 1 - self.upper, 1 - self.lower)
+
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Curve:

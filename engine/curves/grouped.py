@@ -67,6 +67,10 @@ def enters_late(cohort: Cohort) -> bool:
     return cohort.entry is not None and bool((cohort.entry > cohort.landmark).any())
 
 
+def first_entry(cohort: Cohort) -> float:
+    return 0.0 if cohort.entry is None else float(cohort.entry.min())
+
+
 def grouped_curves(cohort: Cohort, by: str | None, cause: str, strata: str | None, progress: Progress) -> GroupedCurves:
     """Every patient must have a value in `by` and in `strata`."""
     parts = cohort.groups(by)
@@ -98,5 +102,4 @@ def _curves_of(label: str, cohort: Cohort, cause: str) -> GroupCurves:
     counts = tally(cohort.time, cohort.status, cohort.entry)
     survival = survival_curve(counts if cause == ALL_CAUSES else Tally(counts.sets, cohort.events(cause), cohort.entry))
     incidence = {name: incidence_curve(counts, code) for code, name in enumerate(cohort.causes, 1)}
-    first_entry = 0.0 if cohort.entry is None else float(cohort.entry.min())
-    return GroupCurves(label, cohort, counts, survival, incidence, first_entry)
+    return GroupCurves(label, cohort, counts, survival, incidence, first_entry(cohort))

@@ -37,8 +37,8 @@ class Comparison:
         return replace(self, matched=self.matched.older_by(years))
 
     def having_survived(self, years: float) -> "Comparison | None":
-        """None if nobody was followed beyond then."""
-        if self.observed.end <= years + slack(years):
+        """None if nobody was followed from then on."""
+        if not self.since <= years + slack(years) < self.observed.end:
             return None
         return replace(self, matched=self.matched.of(from_landmark(self.matched.cohort, years)))
 

@@ -57,9 +57,9 @@ class FollowUp:
 
     def after(self, days: FloatArray) -> IntArray:
         """The place of the first grid time later than each of these, none of which is past the last exit."""
-        places = self._after_whole_day.take(days.astype(np.int64))
-        if len(self.days) > len(self._after_whole_day):
-            # Searching is slow, so it is kept for the few that have a grid time earlier on the same day.
+        places = self._after_slot.take((days * self._slots_per_day).astype(np.int64))
+        if self._slots_per_day > 1:
+            # Searching is slow, so it is kept for the few that have a grid time earlier in the same slot.
             later = np.flatnonzero(self.days.take(places) <= days)
             places.ravel()[later] = np.searchsorted(self.days, days.ravel()[later], "right")
         return places
@@ -76,8 +76,14 @@ class FollowUp:
         return np.where(days <= self.end, values[np.searchsorted(self.days, days, "right") - 1], np.nan)
 
     @cached_property
-    def _after_whole_day(self) -> IntArray:
-        return np.searchsorted(self.days, np.arange(self.days[-1] + 1), "right")
+    def _slots_per_day(self) -> int:
+        """Enough for most to hold no grid time, and a power of two so that scaling by it is exact."""
+        per_day = len(self.days) / (self.days[-1] + 1)
+        return 1 if per_day == 1 else 1 << int(np.ceil(np.log2(2 * per_day)))
+
+    @cached_property
+    def _after_slot(self) -> IntArray:
+        return np.cumsum(np.bincount(np.ceil(self.days * self._slots_per_day).astype(np.int64)))
 
 
 def surviving(hazards: FloatArray) -> FloatArray:

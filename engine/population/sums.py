@@ -5,11 +5,12 @@ from itertools import count
 from math import factorial
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.sparse import coo_array
 
 from engine.arrays import FloatArray
 from engine.population.follow_up import FollowUp
-from engine.prediction.life_table_lines import STRETCH_DAYS
+from engine.prediction.life_table_lines import FOLLOWING, STRETCH_DAYS
 from engine.progress import Progress
 
 _HALF = STRETCH_DAYS / 2
@@ -50,7 +51,7 @@ def weight_sums(follow_up: FollowUp, power: int, progress: Progress) -> WeightSu
     terms = _series_terms(-power * lines.grid.values.ravel() / lines.days_per_year * _HALF)
     begins = np.arange(0, follow_up.end, STRETCH_DAYS)
     bounds = np.searchsorted(days, np.append(begins, follow_up.end), "right")
-    changes = [np.zeros((size + 1, terms.shape[1])) for size in np.diff(bounds)]
+    changes = [_Changes(size + 1, terms) for size in np.diff(bounds)]
     hazard_at_exit = np.zeros(len(lines))
     for stretch in lines.stretches(follow_up.exit, progress):
         number = stretch.begin // STRETCH_DAYS
@@ -59,15 +60,15 @@ def weight_sums(follow_up: FollowUp, power: int, progress: Progress) -> WeightSu
         weights = np.exp(-power * (stretch.hazard[:-1] + to_middle)).ravel()
         cells = stretch.cells.astype(np.int32).ravel()
         rows = np.concatenate([places[:-1].ravel(), places[1:].ravel()])
-        entries = (np.concatenate([weights, -weights]), (rows, np.concatenate([cells, cells])))
-        changes[number] += coo_array(entries, shape=(len(changes[number]), len(terms))) @ terms
+        changes[number].add(np.concatenate([weights, -weights]), rows, np.concatenate([cells, cells]))
         hazard_at_exit[stretch.people] = stretch.hazard[-1]
 
     now = np.zeros(len(days))
     now[0] = follow_up.at_risk[0]
     for begin, first, last, change in zip(begins, bounds[:-1], bounds[1:], changes, strict=True):
+        progress(1.0, FOLLOWING)
         # Summed backwards, so that a small late risk set is not the difference of two large sums.
-        running = -np.cumsum(change[:0:-1], axis=0)[::-1]
+        running = -np.cumsum(change.total()[:0:-1], axis=0)[::-1]
         from_middle = (days[first:last] - begin - _HALF) / _HALF
         now[first:last] = np.polynomial.polynomial.polyval(from_middle, running.T, tensor=False)
     now[follow_up.at_risk == 0] = 0
@@ -78,6 +79,27 @@ def weight_sums(follow_up: FollowUp, power: int, progress: Progress) -> WeightSu
         at_entry = np.exp(-power * lines.cumulative_hazard(follow_up.entry))
         staying += np.bincount(before + 1, at_entry, len(days) + 1)[1:]
     return WeightSums(at_exit, now, np.where(now > 0, np.append(now[0], staying[:-1]), 0.0))
+
+
+class _Changes:
+    """For each grid time of one stretch, the terms of the pieces that join, less those of the pieces that leave."""
+
+    def __init__(self, times: int, terms: FloatArray) -> None:
+        self._terms, self._sums = terms, np.zeros((times, terms.shape[1]))
+        self._waiting: list[tuple[FloatArray, NDArray[np.int32], NDArray[np.int32]]] = []
+
+    def add(self, weights: FloatArray, places: NDArray[np.int32], cells: NDArray[np.int32]) -> None:
+        self._waiting.append((weights, places, cells))
+        # Adding up takes a pass over the grid, which without tied times is far longer than one batch.
+        if sum(len(waiting) for waiting, _, _ in self._waiting) >= 4 * len(self._sums):
+            self.total()
+
+    def total(self) -> FloatArray:
+        if self._waiting:
+            weights, places, cells = (np.concatenate(parts) for parts in zip(*self._waiting, strict=True))
+            self._sums += coo_array((weights, (places, cells)), shape=(len(self._sums), len(self._terms))) @ self._terms
+            self._waiting.clear()
+        return self._sums
 
 
 def _series_terms(exponents: FloatArray) -> FloatArray:

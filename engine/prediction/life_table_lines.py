@@ -14,6 +14,7 @@ from engine.progress import Progress, silent
 STRETCH_DAYS = 365
 # People walked at once: few enough for the working arrays to stay in the processor's cache.
 _BATCH = 8192
+FOLLOWING = "Following the general population"
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,7 +93,7 @@ class LifeLines:
         needed = np.ceil(last_day / STRETCH_DAYS).astype(np.int16)
         longest_first = np.argsort(-needed, kind="stable")
         for done in range(0, len(self), _BATCH):
-            progress(done / len(self), "Following the general population")
+            progress(done / len(self), FOLLOWING)
             people = longest_first[done : done + _BATCH]
             yield from self._walk(people, last_day[people], needed[people])
 

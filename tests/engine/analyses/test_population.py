@@ -19,9 +19,17 @@ from engine.prediction.life_table import LifeTable
 from engine.prediction.life_table_library import add_life_table
 from engine.progress import silent
 from engine.results.display import result_text
+from engine.results.small_counts import as_shared
 from tests.population_support import patients, random_patients, series_of, table_with
 from tests.reference.cases import assert_close
 from tests.support import REFERENCE, SAMPLES, run_analyses
+
+
+class OneCohort:
+    path = Path
+
+    def cohort(self, name, progress):
+        return random_patients(50, seed=2)
 
 
 def run(cohort, **options):
@@ -125,7 +133,37 @@ def test_a_period_counts_only_its_own_follow_up(constant):
     result = run(cohort, life_table=constant, period=[2002, 2002], times=[1])
     assert result.table("smr").rows[0]["observed"] == 2
     assert result.table("smr").rows[0]["expected"] == pytest.approx(0.1 * (1 + 365 + 365) / 365.25)
+    assert any("Nobody was followed until 1 year" in caution for caution in result.cautions)
+
+
+def test_survival_is_not_given_from_the_start_when_nobody_was_seen_then(constant):
+    cohort = patients([3, 4, 6, 6], [1, 0, 0, 0], 60.5, "2001-01-01", "male", entry=np.array([2, 2, 2, 2.5]))
+    result = run(cohort, life_table=constant, times=[1, 5], show="relative", survived=1)
+    assert result.headline.startswith("Among those alive after 2 years: 5 years after")
+    for key, later in {"observed": 0.75, "ederer2": math.exp(-0.3), "relative": 0.75 * math.exp(0.3)}.items():
+        assert column(result, "survival", key) == pytest.approx([np.nan, later], nan_ok=True)
+    assert np.isnan([column(result, "survival", "pohar_perme")[0], *column(result, "conditional", "relative")]).all()
+
+
+def test_a_gap_in_observation_is_pointed_out(constant):
+    cohort = patients([1, 6], 0, 60.5, "2001-01-01", "male", entry=np.array([0, 2.0]))
+    result = run(cohort, life_table=constant, times=[5])
     assert any("Nobody was under observation" in caution for caution in result.cautions)
+    assert math.isnan(column(result, "survival", "observed_lower")[0])
+
+
+def test_a_report_that_hides_small_counts_says_nothing_of_the_one_patient():
+    result = run(patients([1.37] * 9, 0, 87.3, "2012-07-01", "female"), show="patient", patient_row=3, times=[1])
+    assert "female, aged 87.3" in result_text(result)
+    assert not re.search(r"87\.3|female|women|2012|row 3", result_text(as_shared(result, hide_small_counts=True)))
+
+
+def test_progress_never_goes_back():
+    shares = []
+    request = PopulationRequest(name="a", life_table="us", show="relative", group="arm", standard="icss1")
+    request.run(OneCohort(), lambda done, _: shares.append(done))
+    assert shares == sorted(shares)
+    assert 0.5 < shares[-1] <= 1
 
 
 def test_conditional_net_survival_is_the_ratio_and_equals_a_landmark():
@@ -199,17 +237,11 @@ def test_what_cannot_be_done_is_refused(options, words):
 
 
 def test_it_can_be_cancelled():
-    class Context:
-        path = Path
-
-        def cohort(self, name, progress):
-            return random_patients(50, seed=2)
-
     def cancel(done, doing):
         raise Cancelled
 
     with pytest.raises(Cancelled):
-        PopulationRequest(name="a", life_table="us").run(Context(), cancel)
+        PopulationRequest(name="a", life_table="us").run(OneCohort(), cancel)
 
 
 def test_the_request_holds_every_answer_that_can_be_asked_for():
