@@ -7,13 +7,12 @@ from pathlib import Path
 
 from PySide6.QtCore import QBuffer, QLocale, QMarginsF, QRectF
 from PySide6.QtGui import QPagedPaintDevice, QPageLayout, QPageSize, QPainter, QPdfWriter
-from PySide6.QtPrintSupport import QPrinter, QPrintPreviewDialog
-from PySide6.QtWidgets import QWidget
+from PySide6.QtPrintSupport import QPrinter
 
 from engine import __version__
 from engine.errors import Refusal
 from engine.files import save_bytes
-from engine.settings import load_preferences, load_site
+from engine.prediction.surroundings import letterhead
 
 UNITS_PER_INCH = 96
 _MARGIN = 60.0  # 16 mm, which every printer can reach
@@ -35,13 +34,13 @@ class Paper(Enum):
 
 
 def preferred_paper() -> Paper:
-    """The site's choice, or the user's, or else what the country uses."""
-    if chosen := load_site().paper or load_preferences().paper:
-        return Paper[chosen.upper()]
-    return local_paper()
+    return paper_named(letterhead().paper)
 
 
-def local_paper() -> Paper:
+def paper_named(name: str | None) -> Paper:
+    """With no name, what the country uses."""
+    if name:
+        return Paper[name.upper()]
     country = QLocale.Country
     letter = {country.UnitedStates, country.Canada, country.Mexico, country.Chile, country.Philippines}
     return Paper.LETTER if QLocale.system().territory() in letter else Paper.A4
@@ -102,13 +101,3 @@ def printer_for(paper: Paper) -> QPrinter:
     printer.setPageSize(QPageSize(paper.value))
     printer.setDocName("Survival Desk")
     return printer
-
-
-def print_with_preview(parent: QWidget, paint: Paint, paper: Paper) -> None:
-    printer = printer_for(paper)
-    dialog = QPrintPreviewDialog(printer, parent)
-    dialog.setWindowTitle("Print preview")
-    dialog.resize(parent.window().size() * 0.9)
-    dialog.paintRequested.connect(lambda device: paint_pages(device, paint, paper))
-    dialog.exec()
-    dialog.setParent(None)  # so that it goes now, before the printer that it points to

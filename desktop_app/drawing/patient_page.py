@@ -11,7 +11,7 @@ from desktop_app.drawing.grid_drawing import GridDrawing
 from desktop_app.drawing.icons import icon_arrays
 from desktop_app.drawing.lettering import CENTRE, Lettering
 from desktop_app.drawing.looks import pen
-from desktop_app.drawing.pages import Pages, Paint, Paper, local_paper, save_pdf
+from desktop_app.drawing.pages import Pages, Paint, paper_named, save_pdf
 from desktop_app.drawing.plots import lay_out
 from desktop_app.drawing.theme import ACCENT, CAUTION_INK, CAUTION_PAPER, ERROR_INK, ERROR_PAPER, INK, MUTED, RULE
 from engine import SIMULATED_NOTICE
@@ -30,10 +30,6 @@ _LOGO_WIDTH, _LOGO_HEIGHT = 150.0, 46.0
 Labelled = tuple[Outlook, str]
 
 
-def paper_for(surroundings: Surroundings) -> Paper:
-    return Paper[surroundings.paper.upper()] if surroundings.paper else local_paper()
-
-
 def patient_pages(patients: Iterable[Labelled], surroundings: Surroundings) -> Paint:
     logo = QImage.fromData(surroundings.logo)
 
@@ -47,7 +43,7 @@ def patient_pages(patients: Iterable[Labelled], surroundings: Surroundings) -> P
 
 
 def save_patient_pages(path: Path, patients: Iterable[Labelled], surroundings: Surroundings) -> None:
-    save_pdf(path, patient_pages(patients, surroundings), paper_for(surroundings), "Patient summary")
+    save_pdf(path, patient_pages(patients, surroundings), paper_named(surroundings.paper), "Patient summary")
 
 
 def _paint_page(pages: Pages, outlook: Outlook, label: str, hospital: str, logo: QImage) -> None:

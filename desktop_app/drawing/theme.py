@@ -33,6 +33,13 @@ QPushButton[role="primary"]:focus {{ border-color: {INK}; }}
 QPushButton[role="primary"]:disabled {{ color: {MUTED}; background: {RULE}; border-color: {RULE}; }}
 QToolButton[role="foldout"] {{ color: {ACCENT}; border: 1px solid transparent; padding: 2px 0; }}
 QToolButton[role="foldout"]:focus {{ border: 1px dotted {INK}; }}
+QCheckBox::indicator, QAbstractItemView::indicator {{
+    width: 13px; height: 13px; background: {PAPER}; border: 1px solid {MUTED}; border-radius: 2px;
+}}
+QCheckBox::indicator:checked, QAbstractItemView::indicator:checked {{
+    background: {ACCENT}; border-color: {ACCENT}; image: url("{(resources.ROOT / "tick.svg").as_posix()}");
+}}
+QCheckBox::indicator:disabled, QAbstractItemView::indicator:disabled {{ background: {RULE}; border-color: {RULE}; }}
 QDialogButtonBox {{ dialogbuttonbox-buttons-have-icons: 0; }}
 QTabWidget::pane {{ border: none; border-top: 1px solid {RULE}; }}
 QTabBar::tab {{ color: {MUTED}; padding: 5px 14px; border: none; border-bottom: 2px solid transparent; }}

@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import QMimeData, Qt, Signal
+from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QApplication, QHBoxLayout, QLabel, QMenu, QToolButton, QVBoxLayout, QWidget
 
@@ -13,18 +13,14 @@ from desktop_app.drawing.pictures import figure_image, save_figure
 from desktop_app.widgets.export_bar import ExportBar
 from desktop_app.widgets.figure_view import FigureView
 from desktop_app.widgets.file_dialogs import ask_to_save
-from desktop_app.widgets.messages import plain_label, show_failure
-from desktop_app.widgets.table_view import TableView
+from desktop_app.widgets.messages import plain_label
+from desktop_app.widgets.table_view import TableView, copying, put_on_clipboard
 from engine import SIMULATED_NOTICE
-from engine.errors import Refusal
 from engine.files import file_stem
-from engine.results.clipboard import clipboard_forms
 from engine.results.figures import Figure
-from engine.results.phrases import counted
 from engine.results.result import Result
 from engine.results.tables import Table
 
-_MOST_CELLS_COPIED = 100_000
 _PICTURE_KINDS = {".png": "PNG picture", ".svg": "SVG drawing", ".pdf": "PDF"}
 _TABLE_KINDS = {".xlsx": "Excel workbook", ".pdf": "PDF"}
 
@@ -122,23 +118,9 @@ class TableSection(_TitledSection):
         self.copy_wanted.connect(self._copy)
 
     def _copy(self) -> None:
-        table, rows, simulated = self._table, self._view.chosen_rows(), self._result.simulated
-        if len(rows) * len(table.fields) > _MOST_CELLS_COPIED:
-            refusal = Refusal(
-                f"{len(rows):,} rows are too many to copy.", "Save the table as a workbook, or select fewer."
-            )
-            show_failure(self, refusal)
-        elif not self._bar.runner.busy:
-            outcome = f"Copied {counted(len(rows), 'row')}."
-            self._bar.start(lambda _: clipboard_forms(table, rows, simulated), outcome, _put_on_clipboard)
+        if not self._bar.runner.busy:
+            self._bar.start(*copying(self._view, simulated=self._result.simulated), put_on_clipboard)
 
     def _save(self, path: Path) -> None:
         own = [table for table in self._result.tables if table.name == self._table.name]
         self._bar.export([replace(self._result, figures=(), tables=own)], path)
-
-
-def _put_on_clipboard(forms: tuple[str, str]) -> None:
-    content = QMimeData()
-    content.setHtml(forms[0])
-    content.setText(forms[1])
-    QApplication.clipboard().setMimeData(content)

@@ -2,16 +2,21 @@
 
 import html
 import math
+from collections.abc import Callable
 from functools import lru_cache
 
-from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt, Signal
+from PySide6.QtCore import QAbstractTableModel, QMimeData, QModelIndex, QPersistentModelIndex, Qt, Signal
 from PySide6.QtGui import QKeyEvent, QKeySequence, QResizeEvent
-from PySide6.QtWidgets import QFrame, QHeaderView, QSizePolicy, QTableView
+from PySide6.QtWidgets import QApplication, QFrame, QHeaderView, QSizePolicy, QTableView
 
 from desktop_app.drawing.lettering import Lettering
 from desktop_app.drawing.table_layout import PADDING, cell_lines, column_needs, column_widths
 from desktop_app.drawing.theme import INK, PAPER
+from engine.errors import Refusal
+from engine.progress import Progress
+from engine.results.clipboard import clipboard_forms
 from engine.results.display import cell_text
+from engine.results.phrases import counted
 from engine.results.tables import Style, Table
 
 Index = QModelIndex | QPersistentModelIndex
@@ -21,6 +26,7 @@ _DISPLAY, _ALIGNMENT, _TIP = (
 )
 _MOST_SHOWN_WHOLE = 60
 _ROWS_IN_SIGHT = 15
+_MOST_CELLS_COPIED = 100_000
 _CELLS_MEASURED = 1200
 _ROW_PADDING = 8
 # Qt adds three units of its own at each side of a cell's text.
@@ -161,3 +167,22 @@ class TableView(QTableView):
             wrapped.append(["\n".join(each) for each in lines])
             self.setRowHeight(row, self._row_height(max(map(len, lines))))
         self._model.wrapped = wrapped
+
+
+def copying(view: TableView, *, simulated: bool) -> tuple[Callable[[Progress], tuple[str, str]], str]:
+    """A job that gives what `put_on_clipboard` takes, and what to say afterwards."""
+    table, rows = view.table, view.chosen_rows()
+
+    def work(_progress: Progress) -> tuple[str, str]:
+        if len(rows) * len(table.fields) > _MOST_CELLS_COPIED:
+            raise Refusal(f"{len(rows):,} rows are too many to copy.", "Save the table as a workbook, or select fewer.")
+        return clipboard_forms(table, rows, simulated)
+
+    return work, f"Copied {counted(len(rows), 'row')}."
+
+
+def put_on_clipboard(forms: tuple[str, str]) -> None:
+    content = QMimeData()
+    content.setHtml(forms[0])
+    content.setText(forms[1])
+    QApplication.clipboard().setMimeData(content)

@@ -114,6 +114,7 @@ def score_sheet(calculator: Calculator, sheet: Sheet, request: ListRequest, prog
     elif request.unit is None:
         starts = used(request.survived, sheet.dates(request.survived))
         survived = _years_since(starts, request.today)
+        survived = np.floor(survived) if clock.counts_whole_years(calculator) else survived
     else:
         survived = used(request.survived, sheet.numbers(request.survived, 0)).values / _PER_YEAR[request.unit]
     if questions:
@@ -160,7 +161,7 @@ def _table(
 ) -> Table:
     free, *outcomes = sentences.group_names(calculator)
     when, meaning = clock.after(request.at, calculator.wording), calculator.model.meaning
-    by = f"by {when}{f', {sentences.IF_NO_OTHER_CAUSE}' if meaning is Meaning.NET else ''}"
+    by = f"by {when}{f', {sentences.net_condition(calculator.wording)}' if meaning is Meaning.NET else ''}"
     risks = [(f"{name} {by}", risk) for name, risk in zip(outcomes, scores.risks.T, strict=True)]
     if meaning is Meaning.COMPLETE:
         risks.insert(0, (f"{free} {when}", np.clip(1 - scores.risks.sum(axis=1), 0, 1)))
@@ -188,7 +189,8 @@ def _result(calculator: Calculator, sheet: Sheet, request: ListRequest, scores: 
     hidden = int(sheet.hidden.sum())
     notes = [f"{counted(hidden, 'row')} hidden in the spreadsheet: these are listed too."] if hidden else []
     if isinstance(request.survived, str) and request.unit is None:
-        notes.append(f"Time since {calculator.wording.start} is counted up to {date_text(request.today)}.")
+        whole = " in completed years" if clock.counts_whole_years(calculator) else ""
+        notes.append(f"Time since {calculator.wording.start} is counted{whole} up to {date_text(request.today)}.")
     for name, source in input_sources(calculator, sheet.columns, request.inputs).items():
         if source.value is not None:
             notes.append(f'For everyone, "{name}" was taken as "{source.value}".')

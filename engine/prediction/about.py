@@ -7,8 +7,8 @@ from engine.prediction.calculator import Calculator
 from engine.prediction.input_checks import known_at, range_text
 from engine.prediction.inputs import Input, NumberInput
 from engine.prediction.outlook import clock
-from engine.prediction.outlook.calculation import model_cautions
-from engine.prediction.outlook.sentences import data_behind
+from engine.prediction.outlook.calculation import NEVER_VALIDATED
+from engine.prediction.outlook.sentences import data_behind, from_the_start_only
 from engine.results.phrases import counted, listed
 
 
@@ -32,11 +32,12 @@ def about_sections(calculator: Calculator, today: dt.date) -> dict[str, list[str
         f"It predicts from {clock.after(first, wording) if first else wording.start} to {clock.after(last, wording)}."
     )
     sections = {
-        "Who it is for": [calculator.for_whom, span],
+        "Who it is for": [calculator.for_whom, span, from_the_start_only(calculator)],
         "Who it is not for": [calculator.not_for],
         "The data behind it": data,
         "Source": [origin.source],
-        "Validation": checks or model_cautions(calculator) or ["This calculator's file records no validation."],
+        "Validation": checks
+        or ["This calculator's file records no validation." if origin.published else NEVER_VALIDATED],
         "Limits": [*calculator.limits],
         "Inputs": [_input_text(calculator, item) for item in calculator.inputs],
         "How it works": [*calculator.about],

@@ -1,5 +1,6 @@
 """The controls that take one answer each. All start empty."""
 
+import re
 import time
 from collections.abc import Sequence
 
@@ -91,7 +92,10 @@ class NumberField(AnswerField):
 
 
 class _SpeltChoice(DropDown):
-    """Typing "II" picks II. Qt's own search takes a repeated letter to mean the next match, which is III."""
+    """Typing "II" picks II, "I" picks 0–I and "R2" picks R1–R2. What spells no choice leaves none chosen.
+
+    Qt's own search takes a repeated letter to mean the next match, and keeps R0 once "R" has found it.
+    """
 
     def __init__(self) -> None:
         super().__init__()
@@ -103,12 +107,17 @@ class _SpeltChoice(DropDown):
         if not key or not key.isprintable() or not (recent + key).strip():
             super().keyPressEvent(event)
             return
-        labels = {place: folded(self.itemText(place)) for place in range(1, self.count())}
-        for typed in filter(str.strip, (recent + key, key)):
-            if found := [place for place, label in labels.items() if label.startswith(folded(typed))]:
-                self._typed = typed
-                self.setCurrentIndex(next((place for place in found if labels[place] == folded(typed)), found[0]))
-                return
+        self._typed = recent + key
+        if len(recent) == 1 and key.isalpha() and not self._spelt(self._typed):  # a second thought: "y", then "n"
+            self._typed = key if self._spelt(key) else self._typed
+        self.setCurrentIndex(self._spelt(self._typed))
+
+    def _spelt(self, text: str) -> int:
+        typed, labels = folded(text), {place: folded(self.itemText(place)) for place in range(1, self.count())}
+        whole = [place for place, label in labels.items() if label == typed]
+        by_word = [place for place, label in labels.items() if typed in re.split(r"[-/ ]+", label)]
+        begun = [place for place, label in labels.items() if label.startswith(typed)]
+        return next(iter(whole or by_word or begun), 0)
 
 
 class ChoiceField(AnswerField):

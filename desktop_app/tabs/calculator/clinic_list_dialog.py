@@ -1,21 +1,23 @@
 """A clinic list: open a spreadsheet, match its columns, and take away a workbook or a page for each patient."""
 
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
 from PySide6.QtWidgets import QHBoxLayout, QPushButton, QStackedWidget, QVBoxLayout, QWidget
 
-from desktop_app.drawing.pages import print_with_preview
-from desktop_app.drawing.patient_page import paper_for, patient_pages, save_patient_pages
+from desktop_app.drawing.pages import paint_pages, paper_named
+from desktop_app.drawing.patient_page import patient_pages, save_patient_pages
 from desktop_app.tabs.calculator.clinic_list_form import ClinicListForm
 from desktop_app.tabs.calculator.dialogs import Button, Dialog
 from desktop_app.tabs.calculator.parts import scrolling
 from desktop_app.widgets.fields import Choice
 from desktop_app.widgets.file_dialogs import SPREADSHEETS, ask_to_open, ask_to_save
 from desktop_app.widgets.job import JobBar, JobRunner
-from desktop_app.widgets.messages import explain, plain_label
+from desktop_app.widgets.messages import explain, plain_label, show_failure
 from desktop_app.widgets.placeholder import Placeholder
-from desktop_app.widgets.table_view import TableView
+from desktop_app.widgets.printing import ask_for_printer
+from desktop_app.widgets.table_view import TableView, copying, put_on_clipboard
 from engine import SIMULATED_NOTICE
 from engine.analyses.clinic_list import ClinicList, answered, score_sheet
 from engine.errors import Question, Refusal, Unanswered
@@ -23,14 +25,12 @@ from engine.prediction.calculator import Calculator
 from engine.prediction.general_population import with_population
 from engine.prediction.outlook.sentences import model_name
 from engine.prediction.surroundings import Surroundings
-from engine.results.phrases import capitalised
+from engine.progress import Progress
+from engine.results.phrases import capitalised, counted
 from engine.sheets.choices import ReadingChoices
 from engine.sheets.reading import FOUND, read_sheet
 from engine.sheets.sheet import Sheet
 from engine.sheets.workbook import save_workbook
-
-# A preview draws every page on the window's own thread.
-MOST_PREVIEWED = 30
 
 
 class ClinicListDialog(Dialog):
@@ -138,6 +138,7 @@ class ClinicListDialog(Dialog):
         self._placeholder.say(heading, detail)
         self._stack.setCurrentWidget(self._placeholder)
         self._status.clear()
+        self._outputs[-1].setText("P&rint pages…")
         for button in self._outputs:
             button.setEnabled(False)
 
@@ -146,35 +147,42 @@ class ClinicListDialog(Dialog):
         self._headline.setText(result.headline)
         self._cautions.setText("\n".join([*([SIMULATED_NOTICE] if result.simulated else []), *result.cautions]))
         self._cautions.setVisible(bool(self._cautions.text()))
-        self._table.setWidget(TableView(scored.preview))
+        self._table.setWidget(view := TableView(scored.preview))
+        view.copy_wanted.connect(self._copy)
         self._stack.setCurrentIndex(1)
-        for button, possible in zip(self._outputs, (True, count > 0, 0 < count <= MOST_PREVIEWED), strict=True):
+        for button, possible in zip(self._outputs, (True, count > 0, count > 0), strict=True):
             button.setEnabled(possible)
-        if count > MOST_PREVIEWED:
-            self._status.setText(f"To print more than {MOST_PREVIEWED} pages, save them as a PDF and print that.")
+        self._outputs[-1].setText(f"P&rint {counted(count, 'page')}…")
+
+    def _copy(self) -> None:
+        if self.scored and isinstance(view := self._table.widget(), TableView):
+            work, outcome = copying(view, simulated=self.scored.result.simulated)
+            self._runner.start(work, lambda forms: (put_on_clipboard(forms), self._status.setText(outcome)))
 
     def _save_workbook(self) -> None:
-        suggested = self._path.with_name(f"{self._path.stem} scored.xlsx")
-        if (scored := self.scored) and (path := ask_to_save(self, "Save the workbook", suggested, "Excel (*.xlsx)")):
-            self._runner.start(
-                lambda progress: save_workbook([scored.result], path, progress=progress), partial(self._saved, path)
-            )
+        if (scored := self.scored) and (path := self._ask_where("the workbook", "scored.xlsx", "Excel (*.xlsx)")):
+            self._save(path, lambda progress: save_workbook([scored.result], path, progress=progress))
 
     def _save_pages(self) -> None:
-        suggested, around = self._path.with_name(f"{self._path.stem} pages.pdf"), self._surroundings
-        if (scored := self.scored) and (path := ask_to_save(self, "Save the pages", suggested, "PDF (*.pdf)")):
-            self._runner.start(
-                lambda progress: save_patient_pages(path, scored.outlooks(around.population, progress), around),
-                partial(self._saved, path),
-            )
+        around = self._surroundings
+        if (scored := self.scored) and (path := self._ask_where("the pages", "pages.pdf", "PDF (*.pdf)")):
+            self._save(path, lambda step: save_patient_pages(path, scored.outlooks(around.population, step), around))
 
-    def _saved(self, path: Path, _: object) -> None:
-        self._status.setText(f'Saved as "{path.name}".')
+    def _ask_where(self, what: str, ending: str, filters: str) -> Path | None:
+        path = ask_to_save(self, f"Save {what}", self._path.with_name(f"{self._path.stem} {ending}"), filters)
+        if path and path.resolve() == self._path.resolve():
+            show_failure(self, Refusal(f'"{path.name}" is the clinic list itself.', "Save under another name."))
+            return None
+        return path
+
+    def _save(self, path: Path, work: Callable[[Progress], None]) -> None:
+        self._runner.start(work, lambda _: self._status.setText(f'Saved as "{path.name}".'))
 
     def _print(self) -> None:
-        around = self._surroundings
-        if scored := self.scored:
-            self._runner.start(
-                lambda progress: list(scored.outlooks(around.population, progress)),
-                lambda outlooks: print_with_preview(self, patient_pages(outlooks, around), paper_for(around)),
-            )
+        around, paper = self._surroundings, paper_named(self._surroundings.paper)
+        if (scored := self.scored) and (printer := ask_for_printer(self, paper)):
+
+            def work(progress: Progress) -> None:
+                paint_pages(printer, patient_pages(scored.outlooks(around.population, progress), around), paper)
+
+            self._runner.start(work, lambda _: self._status.setText("Sent to the printer."))

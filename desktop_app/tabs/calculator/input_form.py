@@ -13,7 +13,7 @@ from engine.prediction.calculator import Calculator
 from engine.prediction.input_checks import Fault, InputProblem, known_at
 from engine.prediction.inputs import ChoiceInput, Input, NumberInput
 from engine.prediction.outlook import clock
-from engine.prediction.outlook.answers import Answers, check_answers
+from engine.prediction.outlook.answers import Answers, check_answers, full_label
 from engine.results.phrases import capitalised
 
 
@@ -96,7 +96,7 @@ class InputForm(Rows):
             field: AnswerField
             if item not in boxes:
                 field = NumberField(item, suffix) if isinstance(item, NumberInput) else ChoiceField(item, suffix)
-                self._labels[field] = self.add_row(item.label, field)
+                self._labels[field] = self.add_row(full_label(self._calculator, item), field)
             elif item is boxes[0]:
                 self.add_across(field := TickBoxes(boxes, suffix))
             else:

@@ -59,6 +59,9 @@ class OutlookView(QScrollArea):
         column.addStretch()
         self.setWidget(page)
 
+    def controls(self) -> list[QWidget]:
+        return [self, self._foldout.button]
+
     def show_outlook(self, outlook: Outlook | None) -> None:
         """With None, nothing of the last patient is kept."""
         self._outlook = outlook

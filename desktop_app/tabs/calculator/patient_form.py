@@ -13,9 +13,9 @@ from engine.errors import Refusal
 from engine.prediction.calculator import Calculator, Comparison
 from engine.prediction.input_checks import Fault, InputProblem
 from engine.prediction.inputs import ChoiceInput
-from engine.prediction.outlook.answers import treatment_inputs
+from engine.prediction.outlook.answers import full_label, treatment_inputs
 from engine.prediction.outlook.sentences import CHOICE_NAMES
-from engine.prediction.outlook.snapshot import Consultation
+from engine.prediction.outlook.snapshot import Consultation, Horizon
 
 
 class Incomplete(Exception):
@@ -27,7 +27,7 @@ class Incomplete(Exception):
 class PatientForm(QWidget):
     changed = Signal()
     focused = Signal(str)
-    time_wanted = Signal(float)  # for the headline
+    time_wanted = Signal(object)  # a Horizon for the headline
 
     def __init__(self, calculator: Calculator) -> None:
         super().__init__()
@@ -71,7 +71,7 @@ class PatientForm(QWidget):
             child for child in self.findChildren(QWidget) if isinstance(child, QLineEdit | DropDown | QAbstractButton)
         ]
 
-    def consultation(self, at: float | None) -> Consultation:
+    def consultation(self, horizon: Horizon | None) -> Consultation:
         """Raises a Refusal for what is wrong or, when nothing is, Incomplete."""
         survived, date, refusal = None, None, None
         try:
@@ -92,12 +92,14 @@ class PatientForm(QWidget):
                 if problem.fault is not Fault.MISSING:
                     raise Refusal(whose + problem.reason)
                 item = problem.input
-                missing.append(
-                    whose + (item.heading if isinstance(item, ChoiceInput) and item.tick_box else item.label)
-                )
+                ticked = isinstance(item, ChoiceInput) and item.tick_box
+                missing.append(whose + (item.heading if ticked else full_label(self._calculator, item)))
         if missing or survived is None:
             raise Incomplete(list(dict.fromkeys(missing)))
-        return Consultation(answers=self._answers, survived=survived, start_date=date, at=at, second_choice=second)
+        at, ahead = horizon or (None, None)
+        return Consultation(
+            answers=self._answers, survived=survived, start_date=date, at=at, ahead=ahead, second_choice=second
+        )
 
     def _compare_toggled(self, compared: bool) -> None:
         with QSignalBlocker(self._second):
@@ -111,4 +113,4 @@ class PatientForm(QWidget):
             self._first.set_answers(comparison.first)
             self._compare.setChecked(True)
             self._second.set_answers({**self._answers, **comparison.second})
-        self.time_wanted.emit(comparison.at)
+        self.time_wanted.emit(Horizon(comparison.at))

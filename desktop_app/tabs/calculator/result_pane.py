@@ -17,8 +17,8 @@ from PySide6.QtWidgets import (
 )
 
 from desktop_app.drawing.icons import faint_crowd
-from desktop_app.drawing.pages import print_with_preview
-from desktop_app.drawing.patient_page import paper_for, patient_pages, save_patient_pages
+from desktop_app.drawing.pages import paper_named
+from desktop_app.drawing.patient_page import patient_pages, save_patient_pages
 from desktop_app.tabs.calculator.large_view import LargeView
 from desktop_app.tabs.calculator.outlook_view import OutlookView
 from desktop_app.tabs.calculator.painted import Painted
@@ -28,6 +28,7 @@ from desktop_app.widgets.file_dialogs import ask_to_save
 from desktop_app.widgets.job import JobRunner
 from desktop_app.widgets.messages import plain_label, primary_button
 from desktop_app.widgets.placeholder import Placeholder
+from desktop_app.widgets.printing import PrintPreview
 from engine.prediction.outlook import clock
 from engine.prediction.outlook.records import record_note
 from engine.prediction.outlook.snapshot import Outlook
@@ -36,7 +37,7 @@ from engine.prediction.outlook.snapshot import Outlook
 class ResultPane(QWidget):
     """Screen, note and page all come from `outlook`, and while there is none nothing can be copied or printed."""
 
-    time_chosen = Signal(float)
+    time_chosen = Signal(object)  # a Horizon
 
     def __init__(self, stock: Stock, patient_label: Callable[[], str]) -> None:
         super().__init__()
@@ -64,13 +65,15 @@ class ResultPane(QWidget):
         self._problems, self._status = plain_label(role="caution"), plain_label(role="hint")
         self._at.set_name("Outlook at")
         self._population.set_name("General population")
-        self._at.box.setMinimumContentsLength(9)
+        self._at.box.setMinimumContentsLength(17)
         self._arrange()
         self._connect()
 
     def _arrange(self) -> None:
         top, bottom, column = QHBoxLayout(), QHBoxLayout(), QVBoxLayout(self)
-        top.addWidget(QLabel("Outlook at"))
+        caption = QLabel("&Outlook at")
+        caption.setBuddy(self._at.box)
+        top.addWidget(caption)
         top.addWidget(self._at)
         top.addSpacing(12)
         top.addWidget(self._population_label)
@@ -98,11 +101,19 @@ class ResultPane(QWidget):
         self.print_button.clicked.connect(self._print)
         self._problems.hide()
 
+    def controls(self) -> list[QWidget]:
+        """What takes the keyboard, in reading order."""
+        top = (self._at.box, self._population.box, self._hide)
+        return [*top, *self.view.controls(), self._large, self._copy, self._pdf, self.print_button]
+
     def show_outlook(self, outlook: Outlook | None) -> None:
         self.outlook = outlook
         with QSignalBlocker(self._at):
-            self._at.set_options((time, clock.duration(time)) for time in (outlook.times.tolist() if outlook else ()))
-            self._at.set_value(outlook and outlook.at)
+            offered = (
+                [(h, clock.horizon_name(h, outlook.calculator.wording)) for h in outlook.horizons] if outlook else []
+            )
+            self._at.set_options(offered)
+            self._at.set_value(outlook and outlook.horizon)
         self._status.clear()
         self._present()
 
@@ -156,4 +167,4 @@ class ResultPane(QWidget):
         if self.outlook is not None:
             surroundings = self._stock.surroundings
             pages = patient_pages([(self.outlook, self._patient_label())], surroundings)
-            print_with_preview(self, pages, paper_for(surroundings))
+            PrintPreview(self, pages, paper_named(surroundings.paper)).open()

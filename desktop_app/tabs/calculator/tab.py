@@ -25,6 +25,7 @@ from engine.prediction.library import Entry, Shelf
 from engine.prediction.outlook.calculation import calculate
 from engine.prediction.outlook.context import has_context
 from engine.prediction.outlook.sentences import model_name
+from engine.prediction.outlook.snapshot import Horizon
 from engine.results.phrases import counted
 from engine.settings import load_preferences, remember
 
@@ -37,7 +38,7 @@ class CalculatorTab(QWidget):
         self._stock, self._opener = Stock(self), JobRunner(self)
         self._entry: Entry | None = None
         self._form: PatientForm | None = None
-        self._at: float | None = None
+        self._horizon: Horizon | None = None
         # The calculator last used may be on a shelf that is still being read. Any edit ends the wait for it.
         self._awaited = load_preferences().calculator
         self._picker = Choice()
@@ -49,6 +50,7 @@ class CalculatorTab(QWidget):
         self._library = _button("&Library…", self._show_library)
         self._about = _button("&About this model", self._show_about)
         self._new = _button("&New patient", self.new_patient)
+        self._others = (_button("Clinic l&ist…", self._show_list), _button("Pa&ge settings…", self._show_settings))
         self.results = ResultPane(self._stock, lambda: self._form.label if self._form else "")
         self._arrange()
         QShortcut(QKeySequence("Ctrl+N"), self, self.new_patient)
@@ -95,8 +97,7 @@ class CalculatorTab(QWidget):
             column.addWidget(widget)
         column.addWidget(self._scroll, 1)
         column.addWidget(self._help)
-        others = (_button("Clinic l&ist…", self._show_list), _button("Pa&ge settings…", self._show_settings))
-        column.addWidget(row_of(QWidget(), self._new, *others))
+        column.addWidget(row_of(QWidget(), self._new, *self._others))
         row = QHBoxLayout(self)
         row.setContentsMargins(0, 0, 0, 0)
         row.setSpacing(0)
@@ -146,10 +147,10 @@ class CalculatorTab(QWidget):
             return
         if (old := self._scroll.takeWidget()) is not None:
             old.deleteLater()
-        self._form, self._at = PatientForm(self.calculator), None
+        self._form, self._horizon = PatientForm(self.calculator), None
         self._scroll.setWidget(self._form)
         previous: QWidget = self._about
-        for control in self._form.controls():
+        for control in (*self._form.controls(), *self.results.controls(), self._new, *self._others):
             QWidget.setTabOrder(previous, previous := control)
         self._form.changed.connect(self._edited)
         self._form.focused.connect(self._help.setText)
@@ -167,8 +168,8 @@ class CalculatorTab(QWidget):
             self.results.offer_populations(wanted=has_context(calculator) or needs_population(calculator))
             self._recalculate()
 
-    def _time_chosen(self, at: float) -> None:
-        self._at = at
+    def _time_chosen(self, horizon: Horizon) -> None:
+        self._horizon = horizon
         self._recalculate()
 
     def _edited(self) -> None:
@@ -186,7 +187,7 @@ class CalculatorTab(QWidget):
             )
             return
         try:
-            self.results.show_outlook(calculate(calculator, self._form.consultation(self._at), population))
+            self.results.show_outlook(calculate(calculator, self._form.consultation(self._horizon), population))
         except Incomplete as incomplete:
             self.results.say("Fill in the form to see the outlook.", _still_needed(incomplete.missing))
         except Exception as error:  # whatever went wrong, the last figures must not stay on screen

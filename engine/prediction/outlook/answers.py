@@ -50,13 +50,19 @@ def input_lines(calculator: Calculator, checked: CheckedPatients) -> list[tuple[
             ticked = [item.label for item in items if checked.patients[item.name].as_labels().codes[0] == 1]
             lines.append((name or "Ticked", ", ".join(ticked) or "None"))
         else:
-            lines.append((items[0].label, _answer_text(items[0], checked)))
+            lines.append((full_label(calculator, items[0]), _answer_text(items[0], checked)))
     if isinstance(calculator.model, OptionalBlocksModel):
         for score in calculator.model.scores:
             classes = calculator.model.with_scores(checked.patients)[score.name].as_labels()
             if not classes.missing[0]:
                 lines.append((f"{capitalised(score.name)} class", classes.levels[classes.codes[0]]))
     return lines
+
+
+def full_label(calculator: Calculator, item: Input) -> str:
+    """A bare "Age" would be taken for the age today, which years after the start is another number."""
+    bare = item.role == "age" and item.label.casefold() == "age"
+    return f"{item.label} at {calculator.wording.start}" if bare else item.label
 
 
 def treatment_text(calculator: Calculator, checked: CheckedPatients, row: int) -> str:

@@ -18,6 +18,7 @@ from engine.prediction.model import Meaning, Model
 from engine.prediction.optional_blocks import Detail, OptionalBlocksModel
 from engine.prediction.outlook import answers, clock
 from engine.prediction.outlook.context import population_context
+from engine.prediction.outlook.sentences import from_the_start_only
 from engine.prediction.outlook.snapshot import Consultation, OtherEstimate, Outlook, Risks
 from engine.prediction.predict_breast import PredictBreastModel
 from engine.prediction.restricted_mean import restricted_mean
@@ -39,7 +40,7 @@ def calculate(calculator: Calculator, consultation: Consultation, population: Li
 
     times = list(consultation.times) or _times_within_reach(calculator.model, patient, survived)
     calculator.model.check_times(np.array(times), survived)
-    grid, steps = _grid(model, survived, times)
+    grid, steps = _grid(model, survived, [*times, *(each.at for each in clock.horizons(survived, times))])
     every = model.risk(patients, grid, survived)
     cautions = []
     if not (sound := sound_risks(every).all(axis=0)).all():
@@ -48,9 +49,11 @@ def calculate(calculator: Calculator, consultation: Consultation, population: Li
         grid, every = grid[sound], every[:, sound]
         times = [time for time in times if time <= grid[-1]] or [float(grid[-1])]
         cautions.append(f"{NO_ESTIMATE} beyond {clock.after(grid[-1], calculator.wording)}.")
-    at = consultation.at
-    if at is None or at not in times:
+    horizons = clock.horizons(survived, times)
+    at = survived + consultation.ahead if consultation.ahead else consultation.at
+    if at is None or at not in (each.at for each in horizons):
         at = max(times) if consultation.times else clock.headline_time(calculator, survived, times)
+    times = times if at in times else sorted([*times, at])
     places = tuple(np.searchsorted(grid, times).tolist())
 
     risks = [Risks(label, np.clip(each, 0, 1), places) for label, each in zip(labels, every, strict=True)]
@@ -71,6 +74,7 @@ def calculate(calculator: Calculator, consultation: Consultation, population: Li
         grid=grid,
         steps=steps,
         place=int(np.searchsorted(grid, at)),
+        horizons=horizons,
         risks=risks[0],
         limits=_limits(risks[0], model.risk_se(patient, grid, survived)),
         second=risks[1] if chosen == 2 else None,
@@ -86,7 +90,8 @@ def calculate(calculator: Calculator, consultation: Consultation, population: Li
 
 
 def model_cautions(calculator: Calculator) -> list[str]:
-    return [] if calculator.origin.published or calculator.validations else [NEVER_VALIDATED]
+    validated = calculator.origin.published or calculator.validations
+    return [*filter(None, [from_the_start_only(calculator)]), *([] if validated else [NEVER_VALIDATED])]
 
 
 def sound_risks(risks: FloatArray) -> BoolArray:

@@ -9,11 +9,13 @@ from engine.errors import Refusal
 from engine.numerics.risk_sets import slack
 from engine.prediction.calculator import Calculator
 from engine.prediction.model import Meaning, Model
+from engine.prediction.outlook.snapshot import Horizon
 from engine.prediction.predict_breast import PredictBreastModel
 from engine.prediction.wording import Wording
 from engine.results.phrases import counted, years
 
 MOST_TIMES = 15
+_YEARS_AHEAD = (1, 2, 3, 5, 10)
 
 
 def starts_today(wording: Wording) -> bool:
@@ -58,6 +60,16 @@ def headline_time(calculator: Calculator, survived: float, times: list[float]) -
     """The calculator's favourite time or, once that is under a year away, a multiple of five years."""
     ahead = [time for time in times if time >= max(survived + 1, calculator.headline_at)]
     return next((time for time in ahead if time == calculator.headline_at or time % 5 == 0), max(times))
+
+
+def horizons(survived: float, times: list[float]) -> tuple[Horizon, ...]:
+    """A patient who has come some way asks about the next years; a clinician, about years since the start."""
+    from_now = [Horizon(survived + count, count) for count in _YEARS_AHEAD if 0 < survived <= max(times) - count]
+    return (*from_now, *map(Horizon, times))
+
+
+def horizon_name(horizon: Horizon, wording: Wording) -> str:
+    return f"{counted(horizon.ahead, 'year')} from now" if horizon.ahead else after(horizon.at, wording)
 
 
 def completed_months(time: float) -> int:

@@ -35,6 +35,6 @@ def outlook_curve(outlook: Outlook) -> Plot:
     step = 1 if last - first <= 10 else 5 if last - first >= 15 else None
     title = names[0] if complete else names[1]
     if outlook.meaning is Meaning.NET:
-        title += f" {sentences.IF_NO_OTHER_CAUSE}"
+        title += f" {sentences.net_condition(calculator.wording)}"
     x = Axis(capitalised(clock.after(0, calculator.wording, "years")), (first, last), step)
     return Plot("outlook", f"{title}, over time", x, Axis(f"{title} (%)", (0, 1), percent=True), marks)

@@ -51,14 +51,14 @@ def by_year(outlook: Outlook) -> Grid:
     groups = zip(names, zip(*(outlook.risks.people[place] for place in places), strict=True), strict=True)
     rows += [_counts(name, counts) for name, counts in groups][0 if complete else 1 :]
     if outlook.limits is not None:
-        intervals = (sentences.shown_interval(outlook, place) for place in places)
-        cells = ("–".join(dict.fromkeys(map(count_cell, limits or ()))) for limits in intervals)
+        cells = (_interval(sentences.shown_interval(outlook, place) or ()) for place in places)
         rows.insert(2 if complete else len(rows), ("95% interval", *cells))
     if outlook.second is not None:
         rows.append(_counts(f"{names[0]} with choice B", (outlook.second.people[place][0] for place in places)))
     if outlook.population is not None:
-        rows.append(_counts("General population", (100 - of_hundred(1 - outlook.population[p]) for p in places)))
-    title = f"Out of 100 people like this{_qualified(outlook)}"
+        living = (100 - of_hundred(1 - outlook.population[place]) for place in places)
+        rows.append(_counts("General population, living", living))
+    title = f"Out of 100 people like this{' who have come this far' if outlook.survived else ''}{_qualified(outlook)}"
     return Grid(title, tuple(rows), places.index(outlook.place) + 1)
 
 
@@ -67,7 +67,7 @@ def as_time_passes(outlook: Outlook) -> Grid | None:
     if len(outlook.milestones) < 2 or clock.starts_today(outlook.calculator.wording):
         return None
     wording, (starts, risks) = outlook.calculator.wording, zip(*outlook.milestones, strict=True)
-    when = clock.after(outlook.at, wording)
+    when = sentences.moment(outlook)
     heads = (f"{_time(start)} (now)" if start == outlook.survived else _time(start) for start in starts)
     if outlook.meaning is Meaning.COMPLETE:
         row = _counts(f"{capitalised(wording.event_free)} {when}", (100 - of_hundred(risk) for risk in risks))
@@ -89,7 +89,7 @@ def treatment_benefits(outlook: Outlook) -> Grid | None:
         (step.label, count_cell(100 - of_hundred(risk)), change)
         for step, risk, change in zip(outlook.benefits, risks, changes, strict=True)
     ]
-    title = f"What each treatment adds, out of 100, {clock.after(outlook.at, wording)}{_qualified(outlook)}"
+    title = f"What each treatment adds, out of 100, {sentences.moment(outlook)}{_qualified(outlook)}"
     harm = '"Fewer" means that the treatment is expected to cause more deaths than it prevents.'
     note = harm if any(change.endswith("fewer") for change in changes) else ""
     return Grid(title, tuple(rows), note=note, foremost=None)
@@ -114,7 +114,7 @@ def for_the_clinician(outlook: Outlook) -> Grid:
     if outlook.mean is not None:
         name = f"Mean time {wording.event_free} in the next {clock.ahead(outlook.survived, outlook.at)}"
         rows.append((f"{name} (restricted mean)", _mean(outlook.mean), ""))
-    title = f"{capitalised(clock.after(outlook.at, wording))}, before rounding{_qualified(outlook)}"
+    title = f"{capitalised(sentences.moment(outlook))}, before rounding{_qualified(outlook)}"
     return Grid(title, tuple(each[: 2 if limits is None else 3] for each in rows))
 
 
@@ -131,8 +131,8 @@ def other_models(outlook: Outlook) -> Grid | None:
         (each.label, kinds[each.meaning], figure(each, each.from_start), figure(each, each.from_now), _mean(each.mean))
         for each in others
     ]
-    title = f"Separately fitted models, {clock.after(outlook.at, outlook.calculator.wording)}"
-    net = f"Net survival is survival {sentences.IF_NO_OTHER_CAUSE}."
+    title = f"Separately fitted models, {sentences.moment(outlook)}"
+    net = f"Net survival is survival {sentences.net_condition(outlook.calculator.wording)}."
     return Grid(title, tuple(rows), note=" ".join([net, *_contradictions(others)]), foremost=None)
 
 
@@ -161,12 +161,16 @@ def _contradictions(others: tuple[OtherEstimate, ...]) -> list[str]:
 
 
 def _qualified(outlook: Outlook) -> str:
-    net = f", {sentences.IF_NO_OTHER_CAUSE}" if outlook.meaning is Meaning.NET else ""
+    net = f", {sentences.net_condition(outlook.calculator.wording)}" if outlook.meaning is Meaning.NET else ""
     return net + (", with choice A" if outlook.second is not None else "")
 
 
 def _counts(name: str, counts: Iterable[int]) -> tuple[str, ...]:
     return (name, *map(count_cell, counts))
+
+
+def _interval(limits: tuple[int, ...]) -> str:
+    return (" to " if 100 in limits else "–").join(dict.fromkeys(map(count_cell, limits)))
 
 
 def _time(time: float) -> str:

@@ -9,20 +9,20 @@ from engine.prediction.outlook import clock
 from engine.prediction.outlook.frequencies import change_words, count_words, of_hundred
 from engine.prediction.outlook.snapshot import Outlook, Risks
 from engine.prediction.typed_values import date_text
+from engine.prediction.wording import ALL_CAUSES, Wording
 from engine.results.phrases import capitalised, counted, listed
 
-IF_NO_OTHER_CAUSE = "if no other cause of death existed"
 CHOICE_NAMES = ("Choice A", "Choice B")
 
 
 def headline(outlook: Outlook) -> str:
     """Both framings, both clocks, and one denominator."""
     wording, (free, *outcomes) = outlook.calculator.wording, outlook.risks.people[outlook.place]
-    who, when = _who(outlook), _when(outlook)
+    who = _who(outlook)
     if outlook.meaning is Meaning.COMPLETE:
         verb = "is" if free <= 1 else "are"
         sentence = (
-            f"{capitalised(who)}, {count_words(free)} {verb} expected to be {wording.event_free} {when} "
+            f"{capitalised(who)}, {count_words(free)} {verb} expected to be {wording.event_free} {_when(outlook)} "
             f"and {count_words(100 - free)} to have {wording.happened}{_causes(outlook, outcomes)}."
         )
         return sentence if outlook.second is None else f"With choice A: {who}{sentence[len(who) :]}"
@@ -31,14 +31,16 @@ def headline(outlook: Outlook) -> str:
         count_words(100 - free),
         count_words(free),
     )
+    by = f"by {moment(outlook)}"
     if outlook.meaning is Meaning.NET:
+        by = f"in the next {clock.ahead(outlook.survived, outlook.at)} ({by})" if outlook.survived else by
         return (
-            f"{capitalised(IF_NO_OTHER_CAUSE)}, then {who}, {had} would be expected to have {happened} by {when}, "
+            f"{capitalised(net_condition(wording))}, then {who}, {had} would be expected to have {happened} {by}, "
             f"and {others} would not."
         )
     rest = "died of another cause" if wording.is_death else "had another outcome first"
     return (
-        f"{capitalised(who)}, {had} {'is' if free >= 99 else 'are'} expected to have {happened} by {when}, "
+        f"{capitalised(who)}, {had} {'is' if free >= 99 else 'are'} expected to have {happened} {by}, "
         f"and {others} not to have. The second number includes people who {rest}."
     )
 
@@ -72,8 +74,23 @@ def shown_interval(outlook: Outlook, place: int) -> tuple[int, int] | None:
     return (100 - high, 100 - low) if outlook.meaning is Meaning.COMPLETE else (low, high)
 
 
+def net_condition(wording: Wording) -> str:
+    return "if no other cause of death existed" if wording.is_death else "if no other outcome could come first"
+
+
+def moment(outlook: Outlook) -> str:
+    """The headline's time. One counted from now is put in completed months, as the time survived is."""
+    words = clock.elapsed(outlook.at) if outlook.horizon.ahead else ""
+    return clock.after(outlook.at, outlook.calculator.wording, words)
+
+
 def outcome_phrases(calculator: Calculator) -> list[str]:
-    return [calculator.wording.cause(name) for name in calculator.model.outcomes]
+    wording, model = calculator.wording, calculator.model
+    if model.meaning is Meaning.NET and model.outcomes == (ALL_CAUSES,):  # deaths in excess of the population's
+        return ["died because of the illness"]
+    if model.outcomes == ("other",) and wording.is_death and "other" not in wording.causes:
+        return ["died of something other than the illness"]
+    return [wording.cause(name) for name in model.outcomes]
 
 
 def group_names(calculator: Calculator) -> list[str]:
@@ -83,7 +100,7 @@ def group_names(calculator: Calculator) -> list[str]:
 
 def icons_title(outlook: Outlook, choice: Risks) -> str:
     if outlook.second is None:
-        return f"100 people like this, {clock.after(outlook.at, outlook.calculator.wording)}"
+        return f"100 people like this, {moment(outlook)}"
     return f"{CHOICE_NAMES[choice is outlook.second]}: {choice.label}"
 
 
@@ -91,7 +108,7 @@ def entered(outlook: Outlook) -> list[tuple[str, str]]:
     """Every input, with the time survived and any second choice."""
     wording, start = outlook.calculator.wording, outlook.consultation.start_date
     lines = list(outlook.inputs)
-    if outlook.survived or not clock.starts_today(wording):
+    if outlook.survived or clock.asks_survived(outlook.calculator):
         lines.append(
             (f"Time since {wording.start}", clock.elapsed(outlook.survived) if outlook.survived else "0 years")
         )
@@ -115,9 +132,20 @@ def limitations(outlook: Outlook) -> list[str]:
         lines.append("They come from people treated years ago, and take no account of anything not listed.")
     if has_illness and outlook.meaning is Meaning.COMPLETE:
         lines.append(f'"{capitalised(wording.event_free)}" does not mean cured.')
+    if outlook.meaning is Meaning.NET:
+        lines.append(f"They hold only {net_condition(wording)}, so they are not anyone's real chance of living.")
     if calculator.validations and not any(check.external for check in calculator.validations):
         lines.append("The model has been checked only on the patients it was made from.")
     return [*lines, *calculator.limits]
+
+
+def from_the_start_only(calculator: Calculator) -> str:
+    """A model of one cause among others cannot allow for time already survived, so it is not for those who have."""
+    if calculator.model.meaning is not Meaning.ONE_AMONG_OTHERS:
+        return ""
+    first, wording = calculator.model.span[0], calculator.wording
+    when = clock.after(first, wording) if first else f"the time of {wording.start}"
+    return f"These figures are for people at {when}. They do not apply to anyone who has come further."
 
 
 def model_name(calculator: Calculator) -> str:
@@ -162,7 +190,7 @@ def _who(outlook: Outlook) -> str:
 
 
 def _when(outlook: Outlook) -> str:
-    when = clock.after(outlook.at, outlook.calculator.wording)
+    when = moment(outlook)
     return f"{clock.ahead(outlook.survived, outlook.at)} later ({when})" if outlook.survived else when
 
 

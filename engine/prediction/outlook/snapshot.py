@@ -4,6 +4,7 @@ import datetime as dt
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -20,8 +21,14 @@ class Consultation:
     start_date: dt.date | None = None  # where the time survived came from dates
     times: tuple[float, ...] = ()  # of the table; by default, each year
     at: float | None = None  # the headline's time, if it is among them
+    ahead: int | None = None  # or so many years from now, if the table reaches that far
     second_choice: Mapping[str, str] | None = None  # other treatments, to set beside the first
     made: dt.datetime = field(default_factory=dt.datetime.now)
+
+
+class Horizon(NamedTuple):
+    at: float
+    ahead: int | None = None  # where it is counted from now, and so moves with the time survived
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,6 +70,7 @@ class Outlook:
     grid: FloatArray  # rising, from the time survived
     steps: bool  # risks hold from each time of the grid to the next
     place: int  # of the headline's time in the grid
+    horizons: tuple[Horizon, ...]  # what else the headline could speak of
     risks: Risks
     limits: tuple[FloatArray, FloatArray] | None  # 95%, times x (outcomes + 1), the last for all together
     second: Risks | None
@@ -82,6 +90,11 @@ class Outlook:
     @property
     def at(self) -> float:
         return float(self.grid[self.place])
+
+    @property
+    def horizon(self) -> Horizon:
+        wanted = Horizon(self.at, self.consultation.ahead)
+        return wanted if wanted in self.horizons else Horizon(self.at)
 
     @property
     def places(self) -> tuple[int, ...]:

@@ -13,8 +13,10 @@ from PySide6.QtWidgets import QApplication, QLabel, QMessageBox
 from desktop_app.widgets.export_bar import ExportDialog
 from desktop_app.widgets.figure_view import FigureView
 from desktop_app.widgets.result_view import ResultView
+from desktop_app.widgets.session import Session
 from desktop_app.widgets.table_view import TableView
 from engine import SIMULATED_NOTICE
+from engine.cohort.choices import CohortChoices
 from tests.desktop_app.driving import (
     answer_file_dialogs,
     button,
@@ -191,3 +193,16 @@ def test_a_whole_study_is_exported(view, qtbot, monkeypatch, tmp_path):
     assert {"1 Survival by group", "2 Survival by group"} < set(
         openpyxl.load_workbook(tmp_path / "study.xlsx").sheetnames
     )
+
+
+def test_an_export_never_replaces_a_file_that_the_study_reads(qtbot, view, tmp_path, monkeypatch):
+    (source := tmp_path / "registry.xlsx").write_bytes(b"the only copy")
+    session = Session(view)
+    session.set_study(session.study.with_cohort(None, CohortChoices(file=str(source))))
+    answer_file_dialogs(monkeypatch, source)
+    click(view, "Save workbook")
+    settle(qtbot)
+    (box,) = shown(view, QMessageBox)
+    assert "files that the study reads" in box.text()
+    box.reject()
+    assert source.read_bytes() == b"the only copy"

@@ -10,7 +10,14 @@ from engine.prediction.outlook import clock
 from engine.prediction.outlook.calculation import calculate
 from engine.progress import silent
 from engine.sheets.reading import FOUND, read_sheet
-from tests.calculator_support import EVERY_KIND, LOCAL_PATIENT, PAPER_PATIENT, any_consultation, calculator_of
+from tests.calculator_support import (
+    BREAST_PATIENT,
+    EVERY_KIND,
+    LOCAL_PATIENT,
+    PAPER_PATIENT,
+    any_consultation,
+    calculator_of,
+)
 
 
 def scored(tmp_path, kind, rows, choices=FOUND, **options):
@@ -40,6 +47,13 @@ def test_each_row_gets_the_figure_that_the_calculator_gives_it_alone(kind, tmp_p
         alone = calculate(calculator, patient)
         np.testing.assert_allclose(risks, alone.risks.by_outcome[alone.grid == at][0], atol=1e-12)
         np.testing.assert_allclose(risks, page.risks.by_outcome[page.place], atol=1e-12)
+
+
+def test_predict_counts_completed_years_from_a_date(tmp_path):
+    rows = [{**BREAST_PATIENT, "since": date} for date in ("2023-06-01", "2023-06-02", "2025-04-20")]
+    listed = scored(tmp_path, "predict-breast-3.1", rows, at=10)
+    assert (reasons(listed), listed.survived.tolist()) == ([""] * 3, [2, 1, 0])
+    assert listed.scores.risks[2].sum() == pytest.approx(1 - 0.9279, abs=5e-5)
 
 
 def test_rows_that_cannot_be_scored_get_a_reason_and_no_number(tmp_path):

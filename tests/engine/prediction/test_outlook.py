@@ -248,8 +248,26 @@ def test_net_figures_say_so_wherever_they_stand():
     outlook = outlook_of("cox_net", LOCAL_PATIENT, "us", survived=1)
     titles = [grid.title for grid in (*grids.patient_grids(outlook), *grids.clinician_grids(outlook))]
     for words in (sentences.headline(outlook), outlook_curve(outlook).y.title, *titles):
-        assert sentences.IF_NO_OTHER_CAUSE in words.lower()
+        assert "if no other cause of death existed" in words.lower()
     assert not re.search("alive|restricted mean|general population", words_of(outlook))
+
+
+def test_a_net_risk_of_all_deaths_or_of_the_others_says_which_deaths_it_counts():
+    net = calculator_of("cox_net")
+    for outcome, words in (("all", "died because of the illness"), ("other", "died of something other than the")):
+        model = msgspec.structs.replace(net.model, outcomes=(outcome,))
+        outlook = calculate(msgspec.structs.replace(net, model=model), Consultation(answers=LOCAL_PATIENT))
+        assert words in sentences.headline(outlook)
+        assert words in grids.by_year(outlook).rows[1][0].lower()
+
+
+def test_years_from_now_count_from_the_very_day():
+    outlook = outlook_of("oesophageal", PAPER_PATIENT, survived=2.55, ahead=2)
+    assert outlook.risks.total[outlook.place] == pytest.approx(dead_and_of_cancer(PAPER_PATIENT, 2.55, 4.55)[0])
+    assert "2 years later (4 years 6 months after surgery)" in sentences.headline(outlook)
+    assert grids.by_year(outlook).rows[0][1:] == ("3", "4", "4.55", "5")
+    too_far = outlook_of("oesophageal", PAPER_PATIENT, survived=3.5, ahead=2)
+    assert (too_far.horizon, too_far.horizons) == ((5, None), ((4.5, 1), (4, None), (5, None)))
 
 
 def test_recurrence_is_never_plain_alive():

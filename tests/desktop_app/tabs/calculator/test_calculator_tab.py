@@ -1,4 +1,5 @@
 import datetime as dt
+import os
 import subprocess
 import sys
 import tempfile
@@ -7,13 +8,14 @@ import threading
 import openpyxl
 import pytest
 from pypdf import PdfReader
-from PySide6.QtCore import QSize, Qt, QTimer
+from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QGuiApplication, QImage
-from PySide6.QtPrintSupport import QPrintPreviewDialog, QPrintPreviewWidget
+from PySide6.QtPrintSupport import QPrintDialog, QPrintPreviewWidget
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QCheckBox, QComboBox, QLineEdit, QListWidget, QTextBrowser
 
 from desktop_app.tabs.calculator.tab import CalculatorTab
+from desktop_app.widgets.table_view import TableView
 from engine import SIMULATED_NOTICE
 from engine.prediction import library
 from engine.prediction.calculator_file import save_calculator
@@ -110,7 +112,7 @@ def test_the_result_waits_for_every_input_and_then_follows_each_edit(tab):
         assert not offers_output(tab)
         assert "expected to be" not in visible_text(tab)
         fill(tab, {name: text})
-    choose(tab, "Outlook at", "3 years")
+    choose(tab, "Outlook at", "3 years after surgery")
     assert "about 69 are expected to be alive 2 years later" in visible_text(tab)
     assert (
         "Alive: 69, Died of the cancer: 22, Died of something else: 9" in tab.results.view.icons.accessibleDescription()
@@ -148,24 +150,31 @@ def test_dates_replace_years_and_months(tab):
     assert (tab.results.outlook.survived, tab.results.outlook.consultation.start_date) == (3, None)
 
 
-def test_by_keyboard_alone_from_an_empty_form_to_the_preview_and_the_next_patient(qtbot, tab):
+def print_to(monkeypatch, path):
+    def accept(dialog):
+        dialog.printer().setOutputFileName(str(path))
+        return 1
+
+    monkeypatch.setattr(QPrintDialog, "exec", accept)
+
+
+def test_by_keyboard_alone_from_an_empty_form_to_the_printer_and_the_next_patient(qtbot, tab, monkeypatch, tmp_path):
     def enter_a_patient():
-        for keys in ("2", "", "", "72", "m", "n", "s", "y", "i", "r", "n", "Anna"):
+        for keys in ("2", "6", "", "72", "m", "n", "a", "y", "iii", "r0", "n", "Anna", "2"):
             QTest.keyClicks(QApplication.focusWidget(), keys)
             QTest.keyClick(QApplication.focusWidget(), Key.Key_Tab)
 
-    previews = []
-
-    def look_at_the_preview():
-        previews.append(open_dialog().findChild(QPrintPreviewWidget).pageCount())
-        assert isinstance(open_dialog(), QPrintPreviewDialog)
-        open_dialog().reject()
-
+    # By hand from the published coefficients: S(3.5) / S(1.5) = 0.602.
+    said = "about 60 are expected to be alive 2 years later (4 years 6 months after surgery)"
     enter_a_patient()
-    assert "about 48 are expected to be alive" in visible_text(tab)
-    QTimer.singleShot(200, look_at_the_preview)
+    assert said in visible_text(tab)
     QTest.keyClick(QApplication.focusWidget(), Key.Key_P, CONTROL)
-    assert previews == [1]
+    preview = open_dialog()
+    qtbot.waitUntil(lambda: preview.findChild(QPrintPreviewWidget).pageCount() == 1)
+    print_to(monkeypatch, tmp_path / "printed.pdf")
+    QTest.keyClick(preview.focusWidget(), Key.Key_Return)
+    assert open_dialog() is None
+    assert said in " ".join(PdfReader(tmp_path / "printed.pdf").pages[0].extract_text().split())
     tab.activateWindow()
     qtbot.waitUntil(tab.isActiveWindow)
     QTest.keyClick(QApplication.focusWidget(), Key.Key_N, CONTROL)
@@ -174,14 +183,25 @@ def test_by_keyboard_alone_from_an_empty_form_to_the_preview_and_the_next_patien
     assert named(tab, "Sex", QComboBox).currentText() == ""
     assert not offers_output(tab)
     enter_a_patient()
-    assert "about 48 are expected to be alive" in visible_text(tab)
+    assert said in visible_text(tab)
+    fill(tab, {"Months since surgery": "9"})
+    assert "2 years later (4 years 9 months after surgery)" in visible_text(tab)
 
 
-@pytest.mark.parametrize(("keys", "stage"), [("ii", "II"), ("III", "III"), ("iv", "IV"), ("0-i", "0–I"), ("x", "")])
-def test_a_choice_is_what_was_spelt(tab, keys, stage):
-    box = named(tab, "Pathological stage", QComboBox)
-    QTest.keyClicks(box, keys)
-    assert box.currentText() == stage
+@pytest.mark.parametrize(
+    ("name", "spellings"),
+    [
+        ("Pathological stage", {"I": "0–I", "ii": "II", "III": "III", "iv": "IV", "0-i": "0–I", "IIIa": "", "x": ""}),
+        ("Resection margin", {"r0": "R0", "r1": "R1", "r2": "R1", "rx": ""}),
+        ("Sex", {"female": "Female", "mf": "Female", "male": "Male"}),
+    ],
+)
+def test_a_choice_is_what_was_spelt(tab, name, spellings):
+    box = named(tab, name, QComboBox)
+    for keys, chosen in spellings.items():
+        QTest.keyClick(box, Key.Key_End)
+        QTest.keyClicks(box, keys)
+        assert box.currentText().partition(" ")[0].partition("–R")[0] == chosen
 
 
 def test_hiding_and_large_type(qtbot, tab):
@@ -221,6 +241,29 @@ def test_no_patient_value_is_left_on_disk_but_in_the_page_asked_for(qtbot, tmp_p
     assert {path.name for path in others} <= {"preferences.json", "QtProject.conf"}  # Qt's own, for its file dialog
     assert (user_folder() / "preferences.json").read_text() == '{"calculator":"oesophageal","life_table":"us"}'
     assert "Zelda" not in str(PdfReader(tmp_path / "page.pdf").metadata)
+
+
+def test_the_file_dialog_leaves_no_folder_name_behind(tmp_path):
+    script = """
+import sys
+from desktop_app.application import start_qt
+start_qt(with_display=False)
+from PySide6.QtCore import QSettings, Qt, QTimer
+from PySide6.QtWidgets import QApplication, QWidget
+from desktop_app.widgets.file_dialogs import ask_to_save
+window = QWidget()
+QApplication.setAttribute(Qt.ApplicationAttribute.AA_DontUseNativeDialogs)
+QTimer.singleShot(0, lambda: QApplication.activeModalWidget().accept())
+assert ask_to_save(window, "Save", sys.argv[1], "PDF (*.pdf)")
+QTimer.singleShot(0, QApplication.quit)
+QApplication.exec()
+settings = QSettings(QSettings.Scope.UserScope, "QtProject")
+assert settings.allKeys()
+assert "Zelda" not in str([settings.value(key) for key in settings.allKeys()])
+"""
+    (tmp_path / "Zelda").mkdir()
+    command = [sys.executable, "-c", script, tmp_path / "Zelda" / "page.pdf"]
+    subprocess.run(command, check=True, timeout=60, env=os.environ | {"XDG_CONFIG_HOME": str(tmp_path)})
 
 
 def test_the_population_is_asked_for_and_then_remembered(qtbot, tab):
@@ -290,6 +333,8 @@ def test_fine_gray_asks_no_time_and_shows_no_icons(qtbot, tab, tmp_path):
     assert offers_output(tab)
     assert not tab.results.view.icons.isVisible()
     assert "Time since" not in visible_text(tab)
+    assert "Age at diagnosis" in visible_text(tab)
+    assert "do not apply to anyone who has come further" in visible_text(tab)
 
 
 def test_a_refused_file_keeps_the_patient(qtbot, tab, tmp_path):
@@ -407,6 +452,19 @@ def test_a_clinic_list_from_spreadsheet_to_workbook_and_pages(qtbot, tab, tmp_pa
     assert "30 to 90" in second[5].value
     pages = [page.extract_text().split() for page in PdfReader(tmp_path / "out.pdf").pages]
     assert [("Åsa" in words, "Female" in words) for words in pages] == [(True, True), (False, False)]
+    print_to(monkeypatch, tmp_path / "printed.pdf")
+    click(dialog, "Print 2 pages")
+    settle(qtbot)
+    assert len(PdfReader(tmp_path / "printed.pdf").pages) == 2
+    QTest.keyClick(named(dialog, "Patients", TableView), Key.Key_C, CONTROL)
+    settle(qtbot)
+    assert "Åsa" in QGuiApplication.clipboard().text()
+    QGuiApplication.clipboard().clear()
+    answer_file_dialogs(monkeypatch, tmp_path / "list.csv")
+    click(dialog, "Save the workbook")
+    assert "the clinic list itself" in open_dialog().text()
+    open_dialog().reject()
+    assert (tmp_path / "list.csv").read_text(encoding="utf-8").startswith("Name;")
     dialog.reject()
 
 
@@ -428,6 +486,7 @@ for box in window.findChild(PatientForm).findChildren(QComboBox):
 QApplication.processEvents()
 stop_all_jobs(20)
 assert window.calculator.results.outlook is not None
-assert not {"pandas", "scipy", "engine.sheets.reading", "engine.sheets.workbook"} & sys.modules.keys()
+heavy = {"pandas", "scipy", "python_calamine", "engine.sheets.reading", "engine.sheets.workbook"}
+assert not heavy & sys.modules.keys()
 """
     subprocess.run([sys.executable, "-c", script], check=True)
