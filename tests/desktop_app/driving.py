@@ -1,6 +1,7 @@
 """Using the window as a person does: by what the controls say, with real clicks and keys."""
 
-from PySide6.QtCore import Qt, QTimer
+from PySide6.QtCore import QMimeData, QPointF, Qt, QTimer, QUrl
+from PySide6.QtGui import QDragEnterEvent, QDropEvent
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import (
     QAbstractButton,
@@ -134,3 +135,48 @@ def on_screen(qtbot, widget):
 def panel_for(qtbot, form_class, cohort=None, **others):
     session = session_with(cohort, **others)
     return on_screen(qtbot, AnalysisPanel(session, form_class(session)))
+
+
+def main_window(qtbot):
+    from desktop_app.window.main_window import MainWindow
+
+    window = MainWindow()
+    # Closing would ask about unsaved choices.
+    qtbot.addWidget(
+        window,
+        before_close_func=lambda window: window.study and window.study.session.saved(window.study.session.study, None),
+    )
+    window.resize(1366, 700)
+    window.show()
+    window.activateWindow()
+    qtbot.waitUntil(window.isActiveWindow)
+    settle(qtbot)
+    return window
+
+
+def menu(window, *texts):
+    """Click through the menu bar: menu(window, "File", "Save study")."""
+    holder = window.menuBar()
+    for text in texts:
+        action = next(action for action in holder.actions() if action.text().replace("&", "").startswith(text))
+        if holder is window.menuBar():
+            QTest.mouseClick(holder, LEFT, pos=holder.actionGeometry(action).center())
+        else:  # a click on a submenu would only start its timer
+            holder.setActiveAction(action)
+            QTest.keyClick(holder, Qt.Key.Key_Return)
+        holder = action.menu()
+
+
+def drop(window, *paths):
+    data = QMimeData()
+    data.setUrls([QUrl.fromLocalFile(path) for path in paths])
+    for kind in (QDragEnterEvent, QDropEvent):
+        where = QPointF(window.rect().center())
+        event = kind(where, Qt.DropAction.CopyAction, data, LEFT, Qt.KeyboardModifier.NoModifier)
+        QApplication.sendEvent(window, event)
+
+
+def findings_on_show(window):
+    (panel,) = shown(window, AnalysisPanel)
+    assert panel.findings is not None, panel.placeholder.text
+    return panel.findings
