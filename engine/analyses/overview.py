@@ -100,9 +100,7 @@ def _flow(cohort: Cohort) -> Table:
         Field("left_out", "Left out", Style.COUNT),
         Field("remaining", "Remaining", Style.COUNT),
     )
-    return Table(
-        "flow", "From the file to the cohort", fields, rows, "" if cohort.exclusions else "Nobody was left out."
-    )
+    return Table("flow", "From the file to the cohort", fields if cohort.exclusions else (), rows)
 
 
 def _cautions(cohort: Cohort, events: int) -> list[str]:

@@ -40,7 +40,8 @@ def cohort_from(sheet: Sheet, choices: CohortChoices, progress: Progress) -> Coh
     checks = Checks(sheet, choices)
     if sheet.hidden.any() and choices.hidden_rows is None:
         checks.ask(_hidden_question(sheet))
-    checks.flag(sheet.table.layout.misaligned, "", "the values do not line up with the headings; a separator is astray")
+    misaligned = np.isin(np.arange(len(sheet.rows)), sheet.table.layout.overflowing)
+    checks.flag(misaligned, "", "the values do not line up with the headings; a separator is astray")
     progress(0.0, "Checking the outcomes")
     outcomes = read_outcomes(checks)
     progress(0.2, "Checking the dates")

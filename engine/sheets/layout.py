@@ -28,7 +28,7 @@ class Layout:
     header_row: int  # 0 when the table has no headings
     places: dict[str, int]  # heading -> the grid's column
     lines: IntArray  # the grid's lines that hold records
-    misaligned: BoolArray  # for each of `lines`, whether a text row has more or fewer values than it should
+    overflowing: IntArray  # places in `lines` of text rows whose values have run into the wrong columns
     notes: tuple[str, ...]
 
     def count_of(self, wanted: Collection[str]) -> int:
@@ -53,7 +53,7 @@ def find_layout(grid: Grid, header_row: int | None, wanted: Collection[str] = ()
         int(grid.rows[first]) if first >= 0 else 0,
         _places(grid, headings, lines),
         lines,
-        _misaligned(grid, lines, last),
+        np.flatnonzero(_misaligned(grid, lines, last)),
         tuple(notes),
     )
 

@@ -12,6 +12,7 @@ from desktop_app.widgets.file_dialogs import ask_to_save
 from desktop_app.widgets.form_dialog import FormDialog
 from desktop_app.widgets.job import JobRunner
 from desktop_app.widgets.messages import literal, plain_label
+from engine import SIMULATED_NOTICE
 from engine.analyses.study import answered
 from engine.cohort.choices import CohortChoices
 from engine.cohort.draft import Draft
@@ -60,9 +61,10 @@ class FindingsPane(QWidget):
             events = counted(int(cohort.events().sum()), cohort.wording.event_noun)
             found += f", giving {counted(len(cohort), 'patient')} with {events}"
         self._headline.setText(f"{found}." if name is None else f'Cohort "{name}", from {found}.')
-        self._notice.setText(draft.notice)
-        self._notice.setVisible(bool(draft.notice))
-        self.show_obstacle(draft.obstacle)
+        notice = f"{SIMULATED_NOTICE}. {draft.notice}" if draft.choices.simulated else draft.notice
+        self._notice.setText(notice)
+        self._notice.setVisible(bool(notice))
+        self.show_obstacle(draft.obstacle or _optional_question(draft))
         problems = cohort.source.problems if cohort else ()
         self._problems.show_problems(problems)
         for widget in (self._problems, self._export):
@@ -137,6 +139,14 @@ class FindingsPane(QWidget):
         show_column()
         fields = {"Column": column, "Holds": kind, "Values that mean missing": codes}
         FormDialog(self, "How a column is read", fields, take).open()
+
+
+def _optional_question(draft: Draft) -> Unanswered | None:
+    """One about a column that nothing needs yet."""
+    for question, *_ in draft.cohort.source.questions.values() if draft.cohort else ():
+        text = f"{question.text} This can wait until you use the column."
+        return Unanswered([Question(question.key, text, question.evidence, question.options)])
+    return None
 
 
 def _unanswered(choices: CohortChoices) -> CohortChoices:

@@ -26,8 +26,8 @@ class ValueMeanings(QWidget):
         super().__init__()
         self._grid = QGridLayout(self)
         self._grid.setContentsMargins(self.fontMetrics().height(), 0, 0, 4)
-        self._grid.setColumnStretch(0, 1)
-        self._grid.setColumnStretch(1, 1)
+        self._grid.setColumnStretch(0, 5)
+        self._grid.setColumnStretch(1, 6)
         self._shown: list[tuple[str, int]] = []
         self.choices: list[Choice] = []
 

@@ -91,6 +91,14 @@ def test_problem_rows_wait_for_agreement_and_can_be_saved(monkeypatch, tmp_path,
     assert len(session.cohort()) == 54
 
 
+def test_a_question_about_an_unused_column_can_be_answered_or_left(session, tab, bring, press):
+    bring("16_hand_typed.xlsx")
+    assert button(tab, "Use").isEnabled()
+    press("Yes, the value is missing")
+    press("Use")
+    assert session.cohort().column("cystatin_c_mg_l").missing.sum() == 6
+
+
 def test_icd_codes_are_given_their_meaning(session, tab, bring, press):
     bring("17_death_date_and_icd.xlsx")
     choose(tab, "Meaning of Every other cause", "Died of something else")
