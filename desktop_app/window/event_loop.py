@@ -45,12 +45,17 @@ class Guard(QObject):
         gc.collect(2 if self._ticks % 120 == 0 else 1 if self._ticks % 10 == 0 else 0)
 
 
-def run_window(file: Path | None) -> None:
+def guarded_window() -> MainWindow:
     # A busy worker then hands the interpreter back to the window sooner.
     sys.setswitchinterval(0.001)
     window = MainWindow()
     Guard(window)
     window.show()
+    return window
+
+
+def run_window(file: Path | None) -> None:
+    window = guarded_window()
     if file is not None:
         window.open_file(file.absolute())
     QApplication.exec()

@@ -95,16 +95,16 @@ def open_dialog():
     )
 
 
+def is_quiet():
+    """No job runs, and none is about to."""
+    timers = (t for w in QApplication.topLevelWidgets() for t in w.findChildren(QTimer))
+    return not any_job_running() and not any(t.isSingleShot() and t.isActive() for t in timers)
+
+
 def settle(qtbot, seconds=120):
-    """Wait until no job runs and none is about to."""
-
-    def quiet():
-        timers = (t for w in QApplication.topLevelWidgets() for t in w.findChildren(QTimer))
-        return not any_job_running() and not any(t.isSingleShot() and t.isActive() for t in timers)
-
     for _ in range(2):
         qtbot.wait(1)
-        qtbot.waitUntil(quiet, timeout=seconds * 1000)
+        qtbot.waitUntil(is_quiet, timeout=seconds * 1000)
 
 
 def answer_file_dialogs(monkeypatch, *paths):
