@@ -1,6 +1,6 @@
 """What the `curves` analysis says in words."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 import numpy as np
 
@@ -74,6 +74,14 @@ def headline(curves: GroupedCurves, times: FloatArray) -> str:
     return " ".join(sentences)
 
 
+def shares_by_group(shares: Mapping[str, float], decimals: int = 0) -> str:
+    texts = [f"{percent_text(share, decimals)} for {label}" for label, share in shares.items()]
+    if len(texts) > MOST_GROUPS_IN_HEADLINE:
+        values = list(shares.values())
+        return f"between {texts[int(np.argmin(values))]} and {texts[int(np.argmax(values))]}"
+    return listed(texts)
+
+
 def cautions(curves: GroupedCurves, times: FloatArray) -> Iterator[str]:
     cohort, wording = curves.cohort, curves.cohort.wording
     if _is_net(curves):
@@ -90,7 +98,9 @@ def cautions(curves: GroupedCurves, times: FloatArray) -> Iterator[str]:
         if not group.survival.covers(times).all():
             short.append(f"{years(group.survival.end)}{where}")
         if (thin := known & (group.at_risk(times) < FEW_AT_RISK)).any():
-            few.append(f"at {listed(f'{time:.3g}' for time in times[thin][:4])} years{where}")
+            onward = thin.sum() > 1 and (thin == (known & (times >= times[thin].min()))).all()
+            when = f"from {years(times[thin].min())}" if onward else f"at {listed(map(years, times[thin][:4]))}"
+            few.append(when + where)
         if not group.cohort.events(curves.cause).any():
             eventless.append(where)
     if short:
@@ -160,10 +170,7 @@ def _shares_at(curves: GroupedCurves, time: float) -> str:
         lower, upper = float(values[0].lower[0]), float(values[0].upper[0])
         interval = f" (95% CI {percent_text(lower, 0)} to {percent_text(upper, 0)})" if lower < upper else ""
         return percent_text(shares[0], 0) + interval
-    texts = [f"{percent_text(share, 0)} for {group.label}" for share, group in zip(shares, curves.groups, strict=True)]
-    if len(texts) > MOST_GROUPS_IN_HEADLINE:
-        return f"between {texts[int(np.argmin(shares))]} and {texts[int(np.argmax(shares))]}"
-    return listed(texts)
+    return shares_by_group({group.label: share for group, share in zip(curves.groups, shares, strict=True)})
 
 
 def _late_entry_cautions(curves: GroupedCurves) -> Iterator[str]:

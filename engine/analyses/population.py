@@ -32,6 +32,9 @@ from engine.results.phrases import years
 from engine.results.result import Result
 from engine.results.tables import Table
 
+MOST_GROUPS = 20
+MOST_RELATIVE_GROUPS = 80  # such as years of diagnosis; they share one plot
+
 
 @dataclass
 class _Passes:
@@ -82,8 +85,7 @@ class PopulationRequest(MatchingRequest, frozen=True, kw_only=True, tag="populat
         found = self._tables(overall, groups)
         result = Result(
             title=text.TITLES[self.show],
-            headline=self._headline(overall)
-            + " This is for all groups together." * (len(groups) > 1 and self.show != "patient"),
+            headline=self._headline(overall, groups),
             figures=self._figures(overall, groups),
             tables=[*found, *tables.matching(matched, reach)],
             cautions=[*reach.cautions, *text.cautions(groups, found, matched.cohort.landmark)],
@@ -103,8 +105,8 @@ class PopulationRequest(MatchingRequest, frozen=True, kw_only=True, tag="populat
 
     def _comparisons(self, matched: Matched, progress: Progress) -> tuple[Comparison, dict[str, Comparison]]:
         """Everyone, and each group. Without groups, the one group is everyone."""
-        cohort = matched.cohort
-        parts = {name: matched.of(part) for name, part in cohort.groups(self.group).items()} if self.group else {}
+        cohort, most = matched.cohort, MOST_RELATIVE_GROUPS if self.show == "relative" else MOST_GROUPS
+        parts = {name: matched.of(part) for name, part in cohort.groups(self.group, most).items()} if self.group else {}
         times = self._times(cohort)
         shortest = min(float(part.cohort.time.max()) for part in parts.values() or [matched])
         horizon = self.years_lost_to or float(max(times[times <= shortest], default=shortest))
@@ -141,14 +143,20 @@ class PopulationRequest(MatchingRequest, frozen=True, kw_only=True, tag="populat
         if yearly and overall.observed.end < 1:
             raise Refusal("The yearly methods need a patient followed for a whole year.", "Use Ederer II.")
 
-    def _headline(self, overall: Comparison) -> str:
+    def _headline(self, overall: Comparison, groups: dict[str, Comparison]) -> str:
         if self.show == "patient":
             return text.patient_headline(overall.matched, self._patient(overall.matched))
         if self.show == "methods":
-            return text.methods_headline(overall)
-        if self.show == "relative":
-            return text.relative_headline(overall, self.standard)
-        return text.expected_headline(overall, self.expected)
+            return text.methods_headline(overall) + " That is for all groups together." * (len(groups) > 1)
+        net = self.show == "relative"
+        whole = (
+            text.relative_headline(overall, self.standard) if net else text.expected_headline(overall, self.expected)
+        )
+        return (
+            f"{whole} {text.groups_headline(overall, groups, self.group, net)}"
+            if self.group and len(groups) > 1
+            else whole
+        )
 
     def _patient(self, matched: Matched) -> int:
         if self.patient_row is None:
@@ -190,5 +198,9 @@ class PopulationRequest(MatchingRequest, frozen=True, kw_only=True, tag="populat
             return [figures.methods(overall), figures.age_shift(overall, self.expected, self.age_shift)]
         by_group = groups if self.group else {}
         if self.show == "relative":
-            return [*figures.net_by_group(by_group), figures.net(overall), figures.crude(overall)]
+            return [
+                *figures.net_by_group(by_group, self.group or "", text.headline_time(overall)),
+                figures.net(overall),
+                figures.crude(overall),
+            ]
         return [*figures.expected_by_group(by_group, self.expected), figures.expected(overall, self.expected)]

@@ -9,7 +9,9 @@ from engine.arrays import FloatArray
 from engine.curves.figures import curve_line, numbers_at_risk, share_axis, time_axis
 from engine.population.comparison import Comparison, Expected
 from engine.population.follow_up import in_days
-from engine.results.figures import Area, Axis, Dash, Guide, Line, Mark, Plot
+from engine.population.relative import unknown
+from engine.results.display import percent_text
+from engine.results.figures import Area, Axis, Dash, Figure, Forest, ForestRow, Guide, Line, Mark, Plot, Points
 from engine.results.phrases import years
 
 Groups = Mapping[str, Comparison]
@@ -17,6 +19,7 @@ Groups = Mapping[str, Comparison]
 _POINTS = 600
 _SMOOTH_POINTS = 41  # Ederer I takes a pass over every patient for each
 _MOST_GROUPS_TOGETHER = 4
+_MOST_NET_CURVES = 8
 _FEWEST_FOR_NET = 10
 _DASHES = (Dash.DOTTED, Dash.DASH_DOT, Dash.DASHED)
 
@@ -70,10 +73,32 @@ def net(group: Comparison) -> Plot:
     )
 
 
-def net_by_group(groups: Groups) -> list[Plot]:
-    band = len(groups) <= _MOST_GROUPS_TOGETHER
-    lines = [_net_line(group, name, colour, band) for colour, (name, group) in enumerate(groups.items())]
-    return [_net_plot("net_by_group", "Net survival (Pohar Perme) in each group", groups, lines)] if groups else []
+def net_by_group(groups: Groups, by: str, time: float | None) -> list[Figure]:
+    found: list[Figure] = []
+    if 0 < len(groups) <= _MOST_NET_CURVES:
+        band = len(groups) <= _MOST_GROUPS_TOGETHER
+        lines = [_net_line(group, name, colour, band) for colour, (name, group) in enumerate(groups.items())]
+        found.append(_net_plot("net_by_group", f"Net survival (Pohar Perme), by {by}", groups, lines))
+    return found + ([_net_at(groups, by, time)] if len(groups) > _MOST_GROUPS_TOGETHER and time is not None else [])
+
+
+def _net_at(groups: Groups, by: str, time: float) -> Figure:
+    """Numbered groups, such as years, lie along an axis; named ones have a line each."""
+    at = in_days(np.array([time]))
+    seen = (group.net.at(at) if group.since < time else unknown(1) for group in groups.values())
+    estimate, lower, upper = np.array([(net.estimate[0], net.lower[0], net.upper[0]) for net in seen]).T
+    title = f"Net survival at {years(time)} (Pohar Perme), by {by}"
+    note = "Bars are 95% confidence intervals. A group has no figure if nobody in it was followed that long."
+    axis, known = Axis("Net survival (%)", percent=True), np.isfinite(estimate)
+    if all(name.isdecimal() for name in groups):
+        points = Points("", np.array(list(groups), float)[known], estimate[known], limits=(lower[known], upper[known]))
+        return Plot("net_at", title, Axis(by, whole=True), axis, [points], note=note)
+    rows = [
+        ForestRow(name, *values) if values[1] > 0 else ForestRow(name, text=percent_text(values[0]))
+        for name, *values in zip(groups, estimate.tolist(), lower.tolist(), upper.tolist(), strict=True)
+        if np.isfinite(values[0])
+    ]
+    return Forest("net_at", title, axis, rows, note=note)
 
 
 def crude(group: Comparison) -> Plot:
@@ -115,8 +140,8 @@ def _net_plot(name: str, title: str, groups: Groups, lines: Sequence[Line]) -> P
     highest = max(float(np.nanmax(line.y, initial=1.0)) for line in lines)
     y = share_axis("Survival", (0.0, float(np.ceil(highest * 10 - 0.05)) / 10))
     note = (
-        "Shading is the 95% confidence interval. "
-        f"A curve stops at the last time reported, or when fewer than {_FEWEST_FOR_NET} remain at risk."
+        "Shading is the 95% confidence interval. " * any(line.band for line in lines)
+        + f"A curve stops at the last time reported, or when fewer than {_FEWEST_FOR_NET} remain at risk."
     )
     marks: list[Mark] = [*([Guide(y=1.0)] if highest > 1.005 else []), *lines]
     return _plot(name, title, groups, marks, note, y, max(float(line.x[-1]) for line in lines))

@@ -4,10 +4,10 @@ from collections.abc import Mapping, Sequence, Set
 
 import numpy as np
 
-from engine.analyses.curves_text import duration, unseen_start
+from engine.analyses.curves_text import duration, shares_by_group, unseen_start
 from engine.arrays import FloatArray
 from engine.curves.curve import Estimates
-from engine.population.age_standards import Standard
+from engine.population.age_standards import AGE_GROUPS, Standard
 from engine.population.checks import Coverage
 from engine.population.comparison import Comparison, Expected, at_whole_years
 from engine.population.follow_up import in_days
@@ -34,6 +34,7 @@ YEARLY_NAMES = {
     "own_age_and_year": "Own age and year",
 }
 _FEW = 10
+_MOST_NAMED_ALONE = 3
 _METHODS_BY_TABLE = {
     "years_lost": "Life-years lost are the area between the Ederer I and Kaplan-Meier curves.",
     "methods": "Hakulinen's method followed those who died to the closing date. The yearly methods multiplied "
@@ -57,10 +58,12 @@ def expected_headline(group: Comparison, method: Expected) -> str:
     observed = group.observed.at(group.times)
     if (place := _headline_place(group, observed.estimate + expected)) is None:
         return f"{deaths}."
+    countries = dict.fromkeys(series.country for series in group.matched.series if series.country)
+    where = f" ({listed(countries)})" if 0 < len(countries) <= _MOST_NAMED_ALONE else ""
     return (
         f"{_when(group, place)}, {percent_text(observed.estimate[place])} of the patients were alive"
-        f"{_interval(observed, place)}, against {percent_text(expected[place])} of the matched general population. "
-        f"{deaths}."
+        f"{_interval(observed, place)}, against {percent_text(expected[place])} of the matched general "
+        f"population{where}. {deaths}."
     )
 
 
@@ -77,6 +80,23 @@ def relative_headline(group: Comparison, standard: Standard | None) -> str:
             f" Standardised for age it was {percent_text(adjusted.estimate[place])}{_interval(adjusted, place)}."
         )
     return headline
+
+
+def groups_headline(overall: Comparison, groups: Mapping[str, Comparison], by: str, net: bool) -> str:
+    """What follows a headline for everyone: each group's figure at the same time."""
+    together = "That is for all groups together."
+    if (time := headline_time(overall)) is None:
+        return together
+    at = np.array([time])
+    values = {name: (g.net.at(in_days(at)) if net else g.observed.at(at)).estimate[0] for name, g in groups.items()}
+    known = {name: float(v) for name, v in values.items() if np.isfinite(v) and groups[name].since == overall.since}
+    what = "net survival" if net else "the share alive"
+    return f"{together} By {by}, {what} at {years(time)} was {shares_by_group(known, 1)}." if known else together
+
+
+def headline_time(group: Comparison) -> float | None:
+    place = _headline_place(group, group.net.at(in_days(group.times)).estimate)
+    return None if place is None else float(group.times[place])
 
 
 def methods_headline(group: Comparison) -> str:
@@ -106,7 +126,13 @@ def cautions(groups: Mapping[str, Comparison], tables: Sequence[Table], landmark
     def naming(names: list[str]) -> str:
         return "" if list(groups) == ["all"] else f" in {quoted(names)}"
 
-    found = [unseen_start(naming([name]), group.since) for name, group in groups.items() if group.since > landmark]
+    late = {name: group.since for name, group in groups.items() if group.since > landmark}
+    found = [unseen_start(naming([name]), since) for name, since in late.items()]
+    if len(late) > _MOST_NAMED_ALONE:
+        found = [
+            f"Nobody was followed from the start{naming(list(late))}, so their figures describe only those who had "
+            f"reached the group's first entry, after {duration(min(late.values()))} to {duration(max(late.values()))}."
+        ]
     if above := _above_one(tables):
         found.append(
             f"Some net or relative survival is above 100%{naming(above)}, and is shown as it is. These patients "
@@ -121,17 +147,27 @@ def cautions(groups: Mapping[str, Comparison], tables: Sequence[Table], landmark
             f"Nobody was under observation during part of the follow-up{naming(gaps)}. Deaths then are not seen, "
             "so survival is overstated."
         )
-    for name, group in groups.items() if any(table.name == "standardised" for table in tables) else ():
-        if lacking := [ages for ages, net in group.net_by_age.items() if np.isnan(net.estimate).any()]:
+    if any(table.name == "standardised" for table in tables):
+        lacking = {name: ages for name, group in groups.items() if (ages := _ages_followed_too_briefly(group))}
+        if ages := [ages for ages in AGE_GROUPS if any(ages in own for own in lacking.values())]:
             found.append(
-                f"Survival cannot be standardised at every time{naming([name])}: nobody aged {listed(lacking, 'or')} "
-                "was followed that long."
+                f"Survival cannot be standardised at every time{naming(list(lacking))}: nobody aged "
+                f"{listed(ages, 'or')} was followed that long."
             )
     return found
 
 
 def notes(group: Comparison, reach: Coverage, period: tuple[int, int] | None) -> list[str]:
-    table, total = group.matched.table, reach.person_years or 1
+    found = []
+    if period is not None:
+        found.append(f"Period approach: only follow-up from 1 January {period[0]} to 31 December {period[1]} counts.")
+    if group.enters_late:
+        found.append("Ederer I and life-years lost are not estimable when patients come under observation late.")
+    return [*found, *table_notes(group.matched, reach)]
+
+
+def table_notes(matched: Matched, reach: Coverage) -> list[str]:
+    table, total = matched.table, reach.person_years or 1
     beyond = {
         "above the life table's last age": reach.above_ages,
         "before the life table's first year": reach.before_years,
@@ -142,10 +178,6 @@ def notes(group: Comparison, reach: Coverage, period: tuple[int, int] | None) ->
         for where, time in beyond.items()
         if time > 0
     ] or ["All the person-time lies within the life table's ages and years."]
-    if period is not None:
-        found.append(f"Period approach: only follow-up from 1 January {period[0]} to 31 December {period[1]} counts.")
-    if group.enters_late:
-        found.append("Ederer I and life-years lost are not estimable when patients come under observation late.")
     return [*found, *table.notes, f"Life table: {table.title}. {table.credit}".strip()]
 
 
@@ -175,6 +207,11 @@ def _above_one(tables: Sequence[Table]) -> list[str]:
     keys = ("pohar_perme", "relative", "standardised")
     found = (row for row in rows for key in keys if isinstance(value := row.get(key), float) and value > 1.0005)
     return list(dict.fromkeys(str(row["group"]) for row in found))
+
+
+def _ages_followed_too_briefly(group: Comparison) -> list[str]:
+    reached = group.observed.covers(group.times)
+    return [ages for ages, net in group.net_by_age.items() if np.isnan(net.estimate[reached]).any()]
 
 
 def _has_gap(group: Comparison) -> bool:

@@ -9,6 +9,7 @@ import numpy as np
 
 from engine.analyses import trends_text
 from engine.analyses.matching_request import MatchingRequest
+from engine.analyses.population_text import table_notes
 from engine.analyses.request import Context, Findings
 from engine.analyses.trends_plots import plots
 from engine.analyses.trends_tables import tables
@@ -199,14 +200,15 @@ class TrendsRequest(MatchingRequest, frozen=True, kw_only=True, tag="trends"):
         }
         one_cause = self.cause != ALL_CAUSES and len(cohort.causes) > 1
         statistic = Statistic.RELATIVE if matched else Statistic.CAUSE_SPECIFIC if one_cause else Statistic.OVERALL
+        reach, actuarial = matched and coverage(matched), all(count.actuarial for count in counts.values())
         data = GroupedData(
             {label: count.series for label, count in counts.items()},
             self.group or "",
             statistic,
             cohort.sample(),
-            coverage(matched).cautions if matched else (),
-            list(trends_text.cohort_notes(cohort, matched, sum(count.off_centre for count in counts.values()))),
-            trends_text.cohort_methods(cohort, matched, self.cause if one_cause else None),
+            reach.cautions if reach else (),
+            [*trends_text.cohort_notes(cohort, actuarial), *(table_notes(matched, reach) if matched and reach else ())],
+            trends_text.cohort_methods(cohort, matched, self.cause if one_cause else None, actuarial),
             landmark=ceil(cohort.landmark),
         )
         return data, cohort.wording

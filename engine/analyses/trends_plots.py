@@ -1,6 +1,6 @@
 """The three plots of the `trends` analysis: observed against modelled, with projections dashed."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -123,10 +123,11 @@ def _marks(
         yield Points("", x[seen], observed[seen], colour)
 
 
-def _fitted_axis(title: str, marks: Iterable[Mark]) -> Axis:
-    """From the tenth below the lowest value. Observed relative survival may pass 100%."""
-    values = np.concatenate([mark.y for mark in marks if isinstance(mark, Line | Points)])
-    lowest, highest = float(values.min()), float(values.max())
+def _fitted_axis(title: str, marks: Sequence[Mark]) -> Axis:
+    """From the tenth below the lowest value or band. Observed relative survival may pass 100%."""
+    bands = [limit for mark in marks if isinstance(mark, Line) for limit in mark.band or ()]
+    values = np.concatenate([*bands, *(mark.y for mark in marks if isinstance(mark, Line | Points))])
+    lowest, highest = float(np.nanmin(values)), float(np.nanmax(values))
     room = max(0.08 * (highest - lowest), 0.002)
     bottom = lowest - room if lowest < 0 else max(np.floor(10 * (lowest - room)) / 10, 0.0)
     return share_axis(title, (bottom, highest + room if highest > 1 else min(highest + 2 * room, 1.0)))

@@ -7,10 +7,12 @@ import numpy as np
 from engine.analyses.trends_text import in_words
 from engine.analyses.trends_view import TrendsView
 from engine.arrays import BoolArray, FloatArray, IntArray
+from engine.population.relative import with_limits
 from engine.results.phrases import capitalised
 from engine.results.tables import Cell, Field, Row, Style, Table
 from engine.trends.fit import JoinpointFit
 from engine.trends.group_trend import GroupTrend
+from engine.trends.series import Statistic
 from engine.trends.trend import Change, hazard_changes
 
 LIMITS = ("lower", "upper")
@@ -204,7 +206,11 @@ def _coefficients(view: TrendsView) -> Table:
 def _predicted(view: TrendsView, group: GroupTrend) -> Iterator[Row]:
     years, series = group.years(view.projected_years), group.series
     known = {key: getattr(series, key) for key in ("alive", "died", "lost", "expected")}
-    known |= {"observed": series.observed_after(view.survived), "observed_interval": series.observed}
+    seen = series.observed_after(view.survived)
+    observed = with_limits(seen, seen * np.sqrt(series.log_variance_after(view.survived)))
+    highest = np.inf if view.data.statistic is Statistic.RELATIVE else 1.0
+    known |= {"observed": seen, "observed_se": observed.se, "observed_interval": series.observed}
+    known |= {"observed_lower": observed.lower, "observed_upper": np.minimum(observed.upper, highest)}
     for interval in range(view.survived + 1, group.last_interval + 1):
         whole, step = (group.trend.survival(years, after, interval) for after in (view.survived, interval - 1))
         columns: dict[str, FloatArray | IntArray | BoolArray] = {
@@ -212,8 +218,8 @@ def _predicted(view: TrendsView, group: GroupTrend) -> Iterator[Row]:
             **{key: group.by_year(values, years, interval) for key, values in known.items()},
             "survival": whole.estimate,
             "survival_se": whole.se,
-            "lower": whole.lower,
-            "upper": whole.upper,
+            "lower": np.maximum(whole.lower, 0),
+            "upper": np.minimum(whole.upper, 1),
             "interval_survival": step.estimate,
             "interval_survival_se": step.se,
             "interval_risk": 1 - step.estimate,
@@ -227,7 +233,7 @@ def _by_year(view: TrendsView, predicted: Iterable[Row]) -> Table:
     fields = (
         *_group(view),
         Field("year", "Year", Style.WHOLE),
-        Field("observed", "Observed", Style.PERCENT, missing="–"),
+        Field("observed", "Observed (95% CI)", Style.PERCENT, limits=("observed_lower", "observed_upper"), missing="–"),
         Field("survival", "Modelled (95% CI)", Style.PERCENT, limits=LIMITS),
         Field("interval_risk", f"Risk in year {view.main_interval}", Style.PERCENT),
         Field("projected", "Projected"),

@@ -59,6 +59,10 @@ def notes(view: TrendsView) -> Iterator[str]:
     most = view.spacing.max_joinpoints
     if 0 < most < 5 and any(len(search.selected.joinpoints) == most for search in searches):
         yield f"The best model uses all the joinpoints allowed ({most}). Allowing more may fit better."
+    for group in view.groups:
+        if late := [str(j) for j in _without_hazard(group) if j > view.main_interval]:
+            where = f" for {group.label}" * view.several
+            yield f"The model finds no {_deaths(view)} in year {listed(late)} of follow-up{where}, and is level there."
     yield "The confidence intervals treat the joinpoints as known, so they are somewhat too narrow."
     yield "A projection continues the last slope, and applies it to follow-up that has not yet been seen."
     if view.data.statistic is not Statistic.OVERALL:
@@ -87,22 +91,19 @@ def methods(view: TrendsView) -> str:
     return " ".join(filter(None, sentences))
 
 
-def cohort_notes(cohort: Cohort, matched: Matched | None, off_centre: int) -> Iterator[str]:
+def cohort_notes(cohort: Cohort, actuarial: bool) -> Iterator[str]:
     if enters_late(cohort) or cohort.landmark % 1:
         yield "A patient who enters late counts from the next whole year of follow-up."
-    if off_centre:
+    if not actuarial:
         yield (
-            f"In {counted(off_centre, 'interval')}, follow-up ended far from the middle, as at a closing date in "
-            "mid-year. Those patients count for the time they were followed, instead of half the interval."
-        )
-    if matched is not None:
-        yield from filter(
-            None, [f"Life table: {matched.table.title}. {matched.table.credit}".strip(), *matched.table.notes]
+            "Counting those withdrawn alive as half a patient, as is usual, would distort the latest years here. "
+            "Each counts instead for the part of that year's risk that they came through."
         )
 
 
-def cohort_methods(cohort: Cohort, matched: Matched | None, cause: str | None) -> str:
-    text = f"Patients were counted by year of {cohort.wording.start} and year of follow-up (actuarial method)."
+def cohort_methods(cohort: Cohort, matched: Matched | None, cause: str | None, actuarial: bool) -> str:
+    how = "actuarial method" if actuarial else "those withdrawn alive weighted by the risk they had come through"
+    text = f"Patients were counted by year of {cohort.wording.start} and year of follow-up ({how})."
     if matched is not None:
         text += f' Expected survival was by the Ederer II method, from the life table "{matched.table.title}".'
     if cause is not None:
@@ -129,9 +130,17 @@ def _sentence(change: Change) -> str:
     return f"{opening} it {'rose' if sign > 0 else 'fell'} by {size} percentage points a year ({limits})."
 
 
+def _deaths(view: TrendsView) -> str:
+    return ("excess " if view.data.statistic is Statistic.RELATIVE else "") + f"{view.wording.event_noun}s"
+
+
+def _without_hazard(group: GroupTrend) -> list[int]:
+    return [int(j) for part in group.trend.parts for j in part.intervals[part.without_hazard]]
+
+
 def _group_cautions(view: TrendsView, group: GroupTrend) -> Iterator[str]:
-    deaths = ("excess " if view.data.statistic is Statistic.RELATIVE else "") + f"{view.wording.event_noun}s"
-    if empty := [str(j) for part in group.trend.parts for j in part.intervals[part.without_hazard]]:
+    deaths = _deaths(view)
+    if empty := [str(j) for j in _without_hazard(group) if j <= view.main_interval]:
         yield (
             f"The model finds no {deaths} in year {listed(empty)} of follow-up, so it puts {view.statistic} over that "
             "time at 100% and cannot say how uncertain that is."

@@ -54,9 +54,8 @@ class TrendsView:
         """The lengths of follow-up on show. Every group reaches the first of them."""
         shortest = min(group.last_interval for group in self.groups)
         longest = max(group.last_interval for group in self.groups)
-        if (wanted := sorted({j for j in self.wanted_intervals if self.survived < j <= longest})) and wanted[
-            0
-        ] <= shortest:
+        wanted = sorted({j for j in self.wanted_intervals if self.survived < j <= longest})
+        if wanted and wanted[0] <= shortest:
             return wanted
         usual = {self.survived + j for j in USUAL_INTERVALS} | {min(shortest, self.survived + HEADLINE_INTERVAL)}
         return sorted(j for j in usual if j <= shortest)
@@ -74,9 +73,6 @@ class TrendsView:
         if wanted := sorted({year for year in self.wanted_years if first <= year <= last + self.projected_years}):
             return wanted
         return sorted({first, (first + last) // 2, last})
-
-    def intervals_of(self, group: GroupTrend) -> list[int]:
-        return [interval for interval in self.intervals if interval <= group.last_interval]
 
     def covers_trend_years(self, group: GroupTrend) -> bool:
         span, trend = self.trend_years, group.trend

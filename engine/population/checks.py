@@ -10,6 +10,7 @@ from engine.arrays import BoolArray, IntArray
 from engine.population.matching import Matched
 from engine.prediction.life_table import Series
 from engine.prediction.life_table_lines import calendar_year, new_year_day
+from engine.results.phrases import counted
 
 _BELIEVABLE_YEARS_AT_65 = (6, 32)
 _LOWEST_SAFE_LAST_AGE = 95
@@ -58,6 +59,10 @@ def coverage(matched: Matched) -> Coverage:
     after = followed_after(new_year_day(np.array([one.last_year + 1 for one in series])))
 
     cautions = doubts(series)
+    if unmatched := sum(len(exclusion.rows) for exclusion in matched.left_out):
+        cautions.append(
+            f"{counted(unmatched, 'patient')} could not be matched to the life table, and no figure includes them."
+        )
     first_day, last_day = np.full(len(series), lines.start.max()), np.full(len(series), lines.start.min())
     np.minimum.at(first_day, lines.series, lines.start)
     np.maximum.at(last_day, lines.series, lines.start + (cohort.time * DAYS_PER_YEAR + 1e-6).astype(np.int64))

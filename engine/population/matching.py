@@ -153,6 +153,8 @@ def _stop(
                 f"{capitalised(rows_text(cohort.rows[beyond]))}: aged over {last_ages[beyond].min()} during follow-up, "
                 "but kept, with the rate of the table's last age."
             )
+        if any(why.startswith("the life table has no country") for why in reasons):
+            listing.append("To keep them, import their country's life table too and choose several tables.")
         who = counted(int(unmatched.sum()), "patient")
         text = f"Leave the {who} who cannot be matched out of both the observed and the expected figures?"
         options = (Option(f"Leave out {who}", "leave_out"),)

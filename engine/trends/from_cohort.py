@@ -15,14 +15,16 @@ from engine.progress import Progress
 from engine.trends.series import MOST_INTERVALS, MOST_YEARS, Series, series_of
 
 PATIENTS_AT_ONCE = 20_000
-# How far from mid-interval the lost may leave, on average, before the actuarial half no longer describes them.
-OFF_CENTRE = 0.15
+STEPS = 12  # in a year, for the shape of the hazard within it
+STEADYING = 20  # patients' worth of the year's mean hazard added to each step, for those with few or none at risk
+# The actuarial half is kept until its errors, in standard errors of the hazards, have this sum of squares.
+MOST_ACTUARIAL_ERROR = 2.0
 
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Counted:
     series: Series
-    off_centre: int  # rows in which the lost count for the time they were followed, instead of half
+    actuarial: bool  # whether the lost count for half their interval, or else for the risk that they came through
 
 
 def diagnosis_years(cohort: Cohort) -> IntArray:
@@ -52,10 +54,15 @@ def count_cohort(
     alive = np.cumsum(sums(first, seen) - sums(last + 1, seen), axis=1)[:, 1:-1]
     leaves_within = ~event & (cohort.time < last - slack(cohort.time))
     died, lost = sums(last, event)[:, 1:-1], sums(last, leaves_within)[:, 1:-1]
-    followed = sums(last, leaves_within * (cohort.time - last + 1))[:, 1:-1]
-    # A closing date in mid-year leaves the last patients with far less, or far more, than half an interval.
-    off_centre = np.abs(followed - lost / 2) > np.maximum(OFF_CENTRE * lost, 4 * np.sqrt(lost / 12))
-    at_risk = alive - np.where(off_centre, lost - followed, lost / 2)
+    # At a closing date the half overstates survival, most in the latest years, and so invents a trend.
+    remaining = _hazard_remaining(cohort, event, last) * (event | leaves_within)
+    exposure = alive - sums(last, remaining)[:, 1:-1]
+    hazards = np.pad(np.clip(died / np.maximum(exposure, 1e-9), 1e-9, 30), ((0, 0), (1, 1)), constant_values=1)
+    hazard = hazards.ravel()[row + np.minimum(last, intervals + 1)]
+    exact = alive - sums(last, leaves_within * np.expm1(-hazard * remaining) / np.expm1(-hazard))[:, 1:-1]
+    halves, dying = alive - lost / 2, died > 0
+    actuarial = bool(died[dying] @ np.log(halves[dying] / exact[dying]) ** 2 <= MOST_ACTUARIAL_ERROR)
+    at_risk = halves if actuarial else np.maximum(exact, died)
     expected = alive if matched is None else _expected_survivors(matched, year, first, last, intervals, progress)
 
     used = at_risk > 1e-9
@@ -63,7 +70,22 @@ def count_cohort(
         raise Refusal("Nobody was followed from the start of a year of follow-up.")
     years, places = np.nonzero(used)
     counts = (alive[used], died[used], lost[used], expected[used] / alive[used])
-    return Counted(series_of(years + year.min(), places + 1, *counts, at_risk=at_risk[used]), int(off_centre.sum()))
+    return Counted(series_of(years + year.min(), places + 1, *counts, at_risk=at_risk[used]), actuarial)
+
+
+def _hazard_remaining(cohort: Cohort, event: BoolArray, last: IntArray) -> FloatArray:
+    """For each patient, the share of their last interval's hazard that falls after their exit, in all years pooled."""
+    count = int(last.max()) * STEPS
+    step = np.clip(np.ceil((cohort.time - slack(cohort.time)) * STEPS), 1, count).astype(np.int64) - 1
+    leaving = np.bincount(step, minlength=count)
+    if cohort.entry is not None:
+        leaving = leaving - np.bincount((cohort.entry * STEPS).astype(np.int64), minlength=count + 1)[1 : count + 1]
+    at_risk = np.cumsum(leaving[::-1])[::-1].reshape(-1, STEPS)
+    events = np.bincount(step, event, count).reshape(-1, STEPS)
+    usual = events.sum(axis=1, keepdims=True) / np.maximum(at_risk.sum(axis=1, keepdims=True), 1) + 1e-9
+    hazards = (events + STEADYING * usual) / (at_risk + STEADYING)
+    shares = np.cumsum(hazards / hazards.sum(axis=1, keepdims=True))
+    return np.clip(last - np.interp(cohort.time, np.arange(count + 1) / STEPS, np.append(0, shares)), 0, 1)
 
 
 def _expected_survivors(

@@ -54,13 +54,21 @@ class Series:
         """For each row, the observed statistic among those who had survived so many years."""
         return self.cumulative if survived == 0 else self.running_product(survived)
 
+    def log_variance_after(self, survived: int) -> FloatArray:
+        """Greenwood's, for the logarithm of `observed_after`."""
+        survivors = np.where(self.at_risk > self.died, self.at_risk - self.died, np.nan)
+        return self._running(np.add, self.died / self.at_risk / survivors, survived)
+
     def running_product(self, survived: int) -> FloatArray:
-        """NaN from the first interval of a year that is absent or incomplete."""
+        return self._running(np.multiply, self.observed, survived)
+
+    def _running(self, combine: np.ufunc, values: FloatArray, survived: int) -> FloatArray:
+        """Over each year's intervals; NaN from the first that is absent or incomplete."""
         cells = np.full((self.interval.max() + 1, np.ptp(self.year) + 1), np.nan)
         place = (self.interval, self.year - self.year.min())
-        cells[place] = self.observed
-        cells[: survived + 1] = 1.0
-        return np.asarray(np.cumprod(cells, axis=0)[place])
+        cells[place] = values
+        cells[: survived + 1] = combine.identity
+        return np.asarray(combine.accumulate(cells)[place])
 
 
 def series_of(

@@ -54,7 +54,7 @@ class PopulationForm(RequestForm):
         self._strata = self.add("match_on", "", StrataColumns())
         self._show = self.add("show", "Show", Choice(_VIEWS))
         self.add("patient_row", "The patient's row in the spreadsheet", Number(whole=True))
-        self.add("group", "Groups", ColumnChoice())
+        self.add("group", "Compare groups of", ColumnChoice("No groups"))
         self._curve = self.add("expected", "Expected curve", Choice(_CURVES))
         self.add("age_shift", "Shift every age by (years)", Number("15"))
         self.add("standard", "Standardise for age", Choice(_STANDARDS))

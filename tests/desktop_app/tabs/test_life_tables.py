@@ -69,7 +69,7 @@ def test_no_country_is_assumed_and_each_view_follows_the_form(qtbot, open_tab):
     assert "Choose the life table" in visible_text(tab)
 
     choose(tab, "Life table", "United States (Human")
-    choose(tab, "Groups", "arm")
+    choose(tab, "Compare groups of", "arm")
     choose(tab, "Expected curve", "Yearly")
     settle(qtbot)
     assert {row["group"] for row in tables(tab)["smr"]} == {"A", "B"}

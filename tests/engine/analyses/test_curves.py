@@ -135,6 +135,12 @@ def test_the_difference_in_restricted_means():
     assert second["difference_se"] == pytest.approx(np.hypot(first["se"], second["se"]))
 
 
+def test_with_nobody_seen_from_the_start_the_figures_are_called_conditional():
+    result = curves(small_cohort(entry=np.array([10, 15, 50, 10, 12, 60]) / 365.25), times=[1])
+    assert "Of those alive at 10 days, " in result.headline
+    assert [row["estimate"] for row in rows_of(result, "early_risk")] == [None, None]
+
+
 def test_late_entry_gives_no_figure_before_anyone_is_watched_and_no_gray_test():
     cohort = small_cohort(entry=np.array([10, 15, 50, 10, 12, 60]) / 365.25)
     result = curves(cohort, group="arm", times=[0.01])

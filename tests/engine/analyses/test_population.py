@@ -103,6 +103,7 @@ def test_five_patients_whom_the_tables_do_not_cover(tmp_path):
         assert stop.match(words)
     result = run_study(tmp_path, cohort, f"{analysis}unmatched = 'leave_out'\nspellings = {{ Sverige = 'Sweden' }}")
     assert result.samples[0].used == 57
+    assert any(caution.startswith("3 patients could not be matched") for caution in result.cautions)
     assert sorted(column(result, "unmatched", "row")) == [7, 25, 35, 50]
 
 
@@ -156,6 +157,19 @@ def test_a_report_that_hides_small_counts_says_nothing_of_the_one_patient():
     result = run(patients([1.37] * 9, 0, 87.3, "2012-07-01", "female"), show="patient", patient_row=3, times=[1])
     assert "female, aged 87.3" in result_text(result)
     assert not re.search(r"87\.3|female|women|2012|row 3", result_text(as_shared(result, hide_small_counts=True)))
+
+
+def test_five_year_net_survival_by_year_of_diagnosis(constant):
+    year, dies = np.repeat(np.arange(1980, 2010), 4), np.tile([True, False, False, False], 30)
+    time = np.where(year == 2009, 2, np.where(dies & (year > 1980), 1, 6))
+    cohort = patients(time, dies, 60.5, "2001-01-01", "male", columns={"year": year})
+    result = run(cohort, life_table=constant, show="relative", group="year", times=[5])
+    (points,) = result.figures[0].marks
+    assert points.x.tolist() == list(range(1980, 2009))
+    assert points.y == pytest.approx(math.exp(0.5) * np.where(points.x > 1980, 0.75, 1), rel=1e-3)
+    assert re.search(
+        r"By year, net survival at 5 years was between 123.\d% for \d+ and 164.\d% for 1980", result.headline
+    )
 
 
 def test_progress_never_goes_back():

@@ -164,6 +164,33 @@ def test_a_closing_date_early_in_the_year_does_not_invent_a_trend():
     assert result.table("by_year").rows[0]["survival"] == pytest.approx(np.exp(-0.2 * 5), abs=0.004)
 
 
+@pytest.mark.parametrize(("shape", "closing"), [(1, "2019-12-31"), (1.4, "2019-12-31"), (0.5, "2019-06-30")])
+def test_a_closing_date_does_not_invent_a_trend_in_a_deadly_disease(shape, closing):
+    random, days = np.random.default_rng(2), (np.datetime64(closing) - np.datetime64("2000-01-01")).astype(int)
+    before_closing, death = random.integers(1, days, 180_000), 2 * random.weibull(shape, 180_000)
+    followed = before_closing / 365.25
+    result = trends(
+        make_cohort(np.minimum(death, followed), death <= followed, start=np.datetime64(closing) - before_closing)
+    )
+    assert [row["trend"] for row in result.table("hazard_change").rows] == ["no clear change"]
+    for row in result.table("by_year").rows[0:20:19]:
+        assert row["survival"] == pytest.approx(np.exp(-(2.5**shape)), abs=0.004)
+
+
+def test_observed_survival_has_greenwoods_error():
+    cohort = patients()
+    row = trends(cohort).table("by_year").rows[3]
+    time = cohort.time[cohort.start.astype("datetime64[Y]") == np.datetime64("2003")]
+    share = (time > 5).mean()  # nobody of that year is censored so soon, so the error is binomial
+    assert (row["observed"], row["observed_se"]) == pytest.approx((share, np.sqrt(share * (1 - share) / len(time))))
+
+
+def test_the_plots_have_room_for_their_bands():
+    for plot in trends(patients(300), projected_years=30).figures:
+        bands = np.concatenate([limit for mark in plot.marks if isinstance(mark, Line) for limit in mark.band])
+        assert plot.y.limits[0] <= np.nanmin(bands) < np.nanmax(bands) <= plot.y.limits[1]
+
+
 def test_a_cohort_by_group_within_years_from_a_landmark():
     result = trends(patients(), group="sex", years=[2002, 2015], landmark=1, horizon=4)
     changes = table_of(result, "aac_s")
