@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+from engine.errors import Cancelled
 from engine.numerics.concordance import concordance
 
 
@@ -29,3 +30,45 @@ def test_agrees_with_counting_every_pair(seed):
     influence = (agree + agree.T - estimate * (pairs | pairs.T)) @ weights / total
     found = concordance(time, event, risk, entry=entry, stratum=stratum, weights=weights, horizon=9)
     assert (found.estimate, found.se) == pytest.approx((estimate, np.sqrt(weights @ influence**2)))
+
+
+@pytest.mark.parametrize("uno", [False, True])
+@pytest.mark.parametrize("seed", range(3))
+def test_competing_events_agree_with_weighting_every_pair(seed, uno):
+    random = np.random.default_rng(seed)
+    time, status, risk = random.integers(1, 12, 90) * 1.0, random.integers(3, size=90), random.integers(0, 9, 90) * 1.0
+    stays = [
+        1 - ((time == t) & (status == 0)).sum() / ((time > t) | ((time == t) & (status == 0))).sum() for t in range(11)
+    ]
+    weight = 1 / np.cumprod(stays)[time.astype(int) - 1] if uno else np.ones(90)
+    later = (time > time[:, None]) | ((time == time[:, None]) & (status != 1))
+    pairs = later * weight[:, None] ** 2 + ((time < time[:, None]) & (status == 2)) * np.outer(weight, weight)
+    pairs *= ((status == 1) & (time <= 9))[:, None]
+    agree = pairs * (np.sign(risk[:, None] - risk) + 1) / 2
+    estimate = agree.sum() / pairs.sum()
+    influence = (agree + agree.T - estimate * (pairs + pairs.T)).sum(axis=1) / pairs.sum()
+    found = concordance(time, status == 1, risk, competing=status == 2, horizon=9, uno=uno)
+    assert (found.estimate, found.se) == pytest.approx((estimate, np.linalg.norm(influence)))
+
+
+def test_censoring_moves_harrells_but_not_unos_with_competing_events():
+    random = np.random.default_rng(1)
+    risk = random.normal(size=40_000)
+    times = random.exponential([np.full(40_000, 0.7), np.exp(-1.5 * risk), np.full(40_000, 2.0)])
+
+    def of(times, uno):
+        status = times.argmin(axis=0)
+        return concordance(times.min(axis=0), status == 1, risk, competing=status == 2, horizon=1.5, uno=uno).estimate
+
+    truth = of(times * [[1e9], [1], [1]], False)
+    assert of(times, True) == pytest.approx(truth, abs=0.005)
+    assert of(times, False) > truth + 0.01
+
+
+def test_it_can_be_cancelled_part_of_the_way():
+    def cancel(done, doing):
+        if done > 0.5:
+            raise Cancelled
+
+    with pytest.raises(Cancelled):
+        concordance(np.arange(99.0), np.ones(99, bool), np.arange(99.0), progress=cancel)
