@@ -12,6 +12,7 @@ from engine.analyses.request import Context, Findings, Years
 from engine.cohort.cohort import Cohort
 from engine.cohort.selection import from_landmark, to_horizon
 from engine.errors import Refusal
+from engine.fitting.baselines import known_to
 from engine.fitting.choosing import EACH_CAUSE
 from engine.fitting.fit import Fit
 from engine.fitting.mixture import fit_mixture
@@ -19,7 +20,7 @@ from engine.fitting.mixture_problem import outcomes_of
 from engine.fitting.mixture_selected import SelectedFit, SelectedModelRefused, fit_selected
 from engine.fitting.selection import ENTRY_P, Stepwise
 from engine.numerics.distributions import DISTRIBUTION_NAMES, Distribution
-from engine.prediction.mixture import MixtureModel, Structure
+from engine.prediction.mixture import MixtureModel, Structure, distinct_terms
 from engine.prediction.wording import ALL_CAUSES
 from engine.progress import Progress, portion
 from engine.results.phrases import counted, listed, quoted, years
@@ -55,8 +56,7 @@ class MixtureRequest(ModelRequest, frozen=True, kw_only=True, tag="mixture"):
         return super().patients(context, progress)
 
     def fit(self, cohort: Cohort, context: Context, progress: Progress) -> Fit:
-        cohort = cohort if self.horizon is None else to_horizon(cohort, self.horizon)
-        cohort = from_landmark(cohort, self.landmark or 0.0).complete(self.columns())
+        cohort = self._followed(cohort).complete(self.columns())
         main = cohort.causes[0] if self.cause in (ALL_CAUSES, EACH_CAUSE) else self.cause
         forced = self._structure(cohort)
         if not self.candidates:
@@ -65,6 +65,11 @@ class MixtureRequest(ModelRequest, frozen=True, kw_only=True, tag="mixture"):
         stepwise = Stepwise(cohort, forced, candidates, self.distribution, main, portion(progress, 0, 0.02))
         selection = stepwise.select(self.bootstrap, self.seed, portion(progress, 0.02, 0.95))
         return fit_selected(stepwise, selection, portion(progress, 0.95, 1))
+
+    def fit_like(self, model: MixtureModel, cohort: Cohort, progress: Progress) -> Fit:
+        """The terms that a selection ended with, fitted to other patients without selecting again."""
+        cohort = known_to(self._followed(cohort), distinct_terms(model.structure))
+        return fit_mixture(cohort, model.structure, self.distribution, model.outcomes[0], progress)
 
     def report(self, fit: Fit, context: Context, progress: Progress) -> FamilyReport:
         model = fit.model
@@ -107,6 +112,9 @@ class MixtureRequest(ModelRequest, frozen=True, kw_only=True, tag="mixture"):
         tables = sorted(findings.result.tables, key=lambda table: table.name in ("fit", "coefficients"))
         result = replace(findings.result, tables=tables)
         return replace(findings, result=result, calculator=msgspec.structs.replace(calculator, inputs=inputs))
+
+    def _followed(self, cohort: Cohort) -> Cohort:
+        return from_landmark(cohort if self.horizon is None else to_horizon(cohort, self.horizon), self.landmark or 0.0)
 
     def _predictors(self) -> tuple[tuple[str, ...], ...]:
         return (self.predictors + self.chance, self.predictors + self.timing, self.gamma, self.phi, self.rho)

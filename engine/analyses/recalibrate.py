@@ -7,6 +7,7 @@ import msgspec
 import numpy as np
 
 from engine.analyses import recalibrate_report
+from engine.analyses.mixture import MixtureRequest
 from engine.analyses.model_request import ModelRequest
 from engine.analyses.recalibrate_calculator import recalibrated_calculator
 from engine.analyses.recalibrate_findings import Recalibrated
@@ -19,14 +20,18 @@ from engine.curves.figures import default_times
 from engine.errors import Refusal, Unanswered
 from engine.fitting.choosing import EACH_CAUSE
 from engine.fitting.fit import Fit
+from engine.fitting.royston_parmar import Background
 from engine.numerics.risk_sets import slack
+from engine.prediction.mixture import MixtureModel
 from engine.prediction.model import Model
+from engine.prediction.terms import Categorical
 from engine.progress import Progress, portion
-from engine.results.phrases import listed
+from engine.results.phrases import listed, quoted
 from engine.validation import updating, windows
 from engine.validation.eligibility import eligible
-from engine.validation.outcomes import with_causes_of
+from engine.validation.outcomes import life_table_of, with_causes_of
 from engine.validation.recalibration import compare_versions, reach_of, recalibrate, require_recalibratable
+from engine.validation.remaking import recalibration_as_fit
 from engine.validation.scored import Scored
 from engine.validation.windows import Period
 
@@ -43,16 +48,26 @@ class RecalibrateRequest(ModelCheckRequest, frozen=True, kw_only=True, tag="reca
     def run(self, context: Context, progress: Progress) -> Findings:
         if self.cause == EACH_CAUSE:  # every cause is recalibrated in any case
             return msgspec.structs.replace(self, cause=None).run(context, progress)
-        named = context.model(self.model, portion(progress, 0, 0.05))
+        work = self._work(context, portion(progress, 0, 0.1))
+        return recalibrate_report.findings(work.recalibrated(portion(progress, 0.1, 1)))
+
+    def as_fit(self, model: Model, parent: Fit | None, context: Context, progress: Progress) -> Fit:
+        """How its `model` was made, so that validation can repeat that. `parent` is the same for the original."""
+        work = self._work(context, progress)
+        whole = context.cohort(self.cohort, progress)
+        return recalibration_as_fit(model, work.model, parent, whole, work.sample, work.renewed)
+
+    def _work(self, context: Context, progress: Progress) -> "_Work":
+        named = context.model(self.model, portion(progress, 0, 0.5))
         require_recalibratable(model_of(named), named.calculator.title)
-        whole = selection.keep(context.cohort(self.cohort, portion(progress, 0.05, 0.1)), self.keep)
-        work = _Work(self, named, whole, context)
-        share = 0.3 if self.updating else 1.0
-        return recalibrate_report.findings(work.recalibrated(portion(progress, 0.1, 1), share))
+        whole = selection.keep(context.cohort(self.cohort, portion(progress, 0.5, 0.7)), self.keep)
+        return _Work(self, named, whole, context, portion(progress, 0.7, 1))
 
 
 class _Work:
-    def __init__(self, request: RecalibrateRequest, named: NamedModel, whole: Cohort, context: Context) -> None:
+    def __init__(
+        self, request: RecalibrateRequest, named: NamedModel, whole: Cohort, context: Context, progress: Progress
+    ) -> None:
         self.request, self.named, self.whole, self.context = request, named, whole, context
         self.model = model_of(named)
         self.recipe = named.request if isinstance(named.request, ModelRequest) else None
@@ -64,14 +79,19 @@ class _Work:
         if self.own is not None and named.request is not None:
             self.alike = windows.like_those_fitted(whole, named.request.keep, self.own)
         self.cautions: list[str] = []
+        self.window = self._window()
+        self.pool, self.background = self._pool(progress, dated=self.window is not None or bool(request.updating))
+        self.sample = self.pool if self.window is None else windows.within(self.pool, self.window)
 
-    def recalibrated(self, progress: Progress, share: float) -> Recalibrated:
-        request, step = self.request, portion(progress, 0, share)
-        window = self._window()
-        pool = self._pool(portion(step, 0, 0.1), dated=window is not None or bool(request.updating))
-        sample = pool if window is None else windows.within(pool, window)
-        fit = recalibrate(self.model, sample, self.context.path, portion(step, 0.1, 0.3))
-        period = self._period_model(sample, portion(step, 0.3, 0.7))
+    def renewed(self, model: Model, cohort: Cohort, progress: Progress) -> Model:
+        return recalibrate(model, cohort, self.background, progress).model
+
+    def recalibrated(self, progress: Progress) -> Recalibrated:
+        request, window, pool = self.request, self.window, self.pool
+        share = 0.3 if request.updating else 1.0
+        step = portion(progress, 0, share)
+        fit = recalibrate(self.model, self.sample, self.background, portion(step, 0, 0.3))
+        period = self._period_model(portion(step, 0.3, 0.7))
         target_period, target = self._target(window, portion(step, 0.7, 0.75))
         models = {"cohort": self.model, **({"period": period.model} if period else {}), "recalibrated": fit.model}
         times = self._times(fit.model)
@@ -105,7 +125,7 @@ class _Work:
         )
         return windows.latest_window(own, min(ends, default=None))
 
-    def _pool(self, progress: Progress, *, dated: bool) -> Cohort:
+    def _pool(self, progress: Progress, *, dated: bool) -> tuple[Cohort, Background | None]:
         """All that may be learnt from, with inputs and causes under the model's names."""
         request, start = self.request, self.model.span[0]
         cohort = windows.with_start_dates(self.alike) if dated else self.alike
@@ -119,13 +139,33 @@ class _Work:
         patients = eligible(self.named.calculator, cohort, request.inputs, start)
         self.cautions += patients.cautions
         matched = request.matched(self.named, patients.cohort, self.context, progress)
-        return patients.under_input_names(patients.cohort if matched is None else matched.cohort)
+        if matched is None:
+            return patients.under_input_names(patients.cohort), None
+        life_table = request.life_table or str(life_table_of(self.model))
+        return patients.under_input_names(matched.cohort), Background(life_table, matched)
 
-    def _period_model(self, sample: Cohort, progress: Progress) -> Fit | None:
+    def _refitted(self, cohort: Cohort, progress: Progress) -> Fit:
+        """The original's terms with effects estimated again, against the life table that is in use here."""
+        recipe = self.recipe
+        assert recipe is not None
+        if isinstance(recipe, MixtureRequest) and isinstance(self.model, MixtureModel) and recipe.candidates:
+            return recipe.fit_like(self.model, cohort, progress)
+        if self.background is not None:
+            answers = msgspec.structs.asdict(self.request.answers(self.named, cohort, self.context, progress))
+            recipe = msgspec.structs.replace(recipe, life_table=self.background.life_table, **answers)
+        fit = recipe.fit(cohort, self.context, progress)
+        # Without a level it could not score everyone, and its ratios might be against another reference.
+        levels = {term.column: term.levels for term in fit.terms if isinstance(term, Categorical)}
+        for term in self.named.fit.terms if self.named.fit else ():
+            if isinstance(term, Categorical) and (absent := set(term.levels) - set(levels.get(term.column, ()))):
+                raise Refusal(f'No patient has {quoted(sorted(absent), "or")} in "{term.column}".')
+        return fit
+
+    def _period_model(self, progress: Progress) -> Fit | None:
         if self.recipe is None:
             return None
         try:
-            return self.recipe.fit(sample, self.context, progress)
+            return self._refitted(self.sample, progress)
         except Unanswered:
             raise
         except Refusal as refusal:
@@ -174,7 +214,7 @@ class _Work:
     def _updating(
         self, pool: Cohort, window: Period | None, times: FloatArray, progress: Progress
     ) -> updating.Updating:
-        recipe, context = self.recipe if self.own else None, self.context
+        refittable = self.recipe is not None and self.own is not None
         patients = self._scored(windows.with_start_dates(self.alike), portion(progress, 0, 0))
         fitted_until = windows.followed_over(self.own).last.year if self.own else None
         years = self.request.updating
@@ -182,15 +222,15 @@ class _Work:
             years = updating.usual_years(patients, fitted_until, float(times[-1]))
         Period.of(*years)  # refuses years in the wrong order
         original = self.model
-        if recipe is not None and fitted_until is not None and fitted_until > years[0]:
-            original = recipe.fit(updating.until_end_of(pool, years[0]), context, portion(progress, 0, 0)).model
+        if refittable and fitted_until is not None and fitted_until > years[0]:
+            original = self._refitted(updating.until_end_of(pool, years[0]), portion(progress, 0, 0)).model
             self.cautions.append(
                 f"The model has already seen follow-up after {years[0]}, so in the yearly updating the original is "
                 f"the same model fitted to what was known at the end of {years[0]}."
             )
         recipes = updating.Recipes(
-            refit=None if recipe is None else lambda cohort, step: recipe.fit(cohort, context, step).model,
-            recalibrate=lambda model, cohort, step: recalibrate(model, cohort, context.path, step).model,
+            refit=(lambda cohort, step: self._refitted(cohort, step).model) if refittable else None,
+            recalibrate=self.renewed,
             window_years=windows.USUAL_WINDOW_YEARS if window is None else max(round(window.years), 1),
             horizon=self.horizon,
         )

@@ -9,6 +9,7 @@ from engine.cohort.selection import Keep
 from engine.fitting.fit import Fit
 from engine.prediction.calculator import Calculator
 from engine.results.phrases import counted, listed
+from engine.results.small_counts import hide_in_text
 from engine.validation.windows import Period, followed_over
 
 
@@ -43,5 +44,8 @@ def recalibrated_calculator(
         model=fit.model,
         origin=origin,
         validations=(),
-        about=(about, *fit.notes, *fit.cautions, *(f"About the original: {text}" for text in parent.about)),
+        about=(
+            *map(hide_in_text, (about, *fit.notes, *fit.cautions)),
+            *(f"About the original: {text}" for text in parent.about),
+        ),
     )

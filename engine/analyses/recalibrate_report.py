@@ -12,9 +12,11 @@ from engine.prediction.model import Meaning
 from engine.results.phrases import counted, listed, years
 from engine.results.result import Result
 from engine.validation.outcomes import different_event
+from engine.validation.recalibration import Comparison
 from engine.validation.updating import RECENT_YEARS
 
 EVENTS_FOR_A_STEADY_BASELINE = 100
+_COMPARED = ("cohort", "recalibrated")
 
 
 def findings(found: Recalibrated) -> Findings:
@@ -41,15 +43,27 @@ def _unpublishable(found: Recalibrated) -> str:
 
 def _headline(found: Recalibrated) -> str:
     comparison, target = found.comparison, found.comparison.target
-    at_main = np.searchsorted(comparison.grid, comparison.main)
-    before, after = (per_hundred(1 - comparison.versions[name].curve[at_main]) for name in ("cohort", "recalibrated"))
+    before, after = _predicted(comparison, comparison.main)
     observed = per_hundred(float(target.observed.at(np.array([comparison.main])).estimate[0]))
     seen = f"the data give {observed}" if target.outcome.meaning is Meaning.NET else f"{observed} occurred"
     whose = f"patients of {found.target_period}" if found.target_period else "of these patients"
-    return (
+    reading = (
         f"{setting(target, comparison.main)}, the original model predicts {before} {target.outcome.events} per 100 "
         f"{whose}. Recalibrated{f' to {found.window}' if found.window else ''}, it predicts {after}; {seen}."
     )
+    # The newest patients have been followed the least, but the long run is what a recalibration is for.
+    known = np.isfinite(sum(comparison.versions[name].marginal.estimate for name in _COMPARED))
+    if (last := float(comparison.times[known].max(initial=0))) <= comparison.main:
+        return reading
+    before, after = _predicted(comparison, last)
+    return (
+        f"{reading} By {years(last)}, too late to have been observed in them, it predicts {after} instead of {before}."
+    )
+
+
+def _predicted(comparison: Comparison, time: float) -> Iterator[str]:
+    place = np.searchsorted(comparison.grid, time)
+    return (per_hundred(1 - comparison.versions[name].curve[place]) for name in _COMPARED)
 
 
 def _cautions(found: Recalibrated) -> Iterator[str]:

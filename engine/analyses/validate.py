@@ -8,6 +8,7 @@ import numpy as np
 
 from engine.analyses import validate_report
 from engine.analyses.request import Context, Findings, NamedModel, Years
+from engine.analyses.validate_overlap import overlap_of
 from engine.analyses.validate_request import ModelCheckRequest, model_of
 from engine.cohort.cohort import Cohort
 from engine.curves.figures import default_times
@@ -15,11 +16,10 @@ from engine.errors import Refusal, Unanswered
 from engine.fitting.choosing import EACH_CAUSE
 from engine.prediction.input_matching import InputMatches
 from engine.progress import Progress, portion
-from engine.validation.assessment import Assessment, Effort, Overlap, assess
+from engine.validation.assessment import Assessment, Effort, assess
 from engine.validation.breakdowns import over_time, subgroups
 from engine.validation.outcomes import causes_offered
-from engine.validation.overlap import may_be_its_own, places_in_fit
-from engine.validation.resampling import LARGE_COHORT, usual_refits, usual_samples
+from engine.validation.resampling import FEWEST_REFITS, LARGE_COHORT, USUAL_REFITS, usual_samples
 from engine.validation.scored import Scored
 from engine.validation.validated import Rival, Validated
 
@@ -146,27 +146,18 @@ class ValidateRequest(ModelCheckRequest, frozen=True, kw_only=True, tag="validat
         progress: Progress,
     ) -> Assessment:
         size = len(scored.cohort)
-        refits = usual_refits(size if named.fit is None else max(size, len(named.fit.cohort)))
-        if self.bootstrap is not None:
-            refits = min(refits, self.bootstrap)
+        overlap = overlap_of(named, scored.cohort, context, portion(progress, 0, 0))
+        most = USUAL_REFITS if self.bootstrap is None else min(USUAL_REFITS, self.bootstrap)
+        large = max(size, 0 if overlap.fit is None else len(overlap.fit.cohort)) > LARGE_COHORT
+        fewest = FEWEST_REFITS if large else most
         effort = Effort(
             samples=usual_samples(size) if self.bootstrap is None else self.bootstrap,
-            refits=refits if self.refits is None else self.refits,
+            refits=range(fewest, most) if self.refits is None else range(self.refits, self.refits),
             groups=self.groups,
             seed=(self.seed, stream),
             quick=self.bootstrap == 0 and not self.refits and size > LARGE_COHORT,
         )
-        overlap = _overlap(named, scored.cohort, context, portion(progress, 0, 0))
         return assess(scored, overlap, times, named.calculator.headline_at, effort, progress)
-
-
-def _overlap(named: NamedModel, cohort: Cohort, context: Context, progress: Progress) -> Overlap:
-    if named.fit is not None:
-        return Overlap(named.fit, places_in_fit(named.fit, cohort))
-    suspected = may_be_its_own(named.calculator.origin, cohort)
-    if isinstance(named.request, ModelCheckRequest):  # a recalibrated model keeps its parent's effects
-        suspected |= not _overlap(context.model(named.request.model, progress), cohort, context, progress).external
-    return Overlap(suspected=suspected)
 
 
 def _share_patients(first: Cohort, second: Cohort) -> bool:

@@ -17,9 +17,7 @@ def findings(parts: Sequence[Validated], progress: Progress) -> Findings:
     samples = [first.assessment.scored.cohort.sample("Validated on")]
     if first.rival is not None and not first.rival.paired:
         samples.append(first.rival.assessment.scored.cohort.sample("Compared with"))
-    elif (
-        fit := first.assessment.overlap.fit
-    ) is not None and fit.cohort.source is not first.assessment.scored.cohort.source:
+    elif (fit := first.assessment.overlap.fit) and fit.cohort.source.checksum != samples[0].checksum:
         samples.append(fit.cohort.sample("Fitted on"))
     calculators = [first.calculator, *([first.rival.calculator] if first.rival else [])]
     result = Result(

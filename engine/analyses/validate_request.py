@@ -1,11 +1,12 @@
 """What validating and recalibrating share: a model, and how its inputs and causes are found in a cohort."""
 
 from collections.abc import Sequence
-from typing import Annotated, Literal
+from typing import Annotated
 
 import msgspec
 
-from engine.analyses.request import Context, NamedModel, Request
+from engine.analyses.matching_request import MatchingRequest
+from engine.analyses.request import Context, NamedModel
 from engine.cohort.cohort import Cohort
 from engine.errors import Refusal
 from engine.population.matching import Matched, Matching
@@ -21,7 +22,7 @@ from engine.validation.scored import Scored, observed_from
 Horizons = Annotated[tuple[Annotated[float, msgspec.Meta(gt=0, le=1000)], ...], msgspec.Meta(max_length=60)]
 
 
-class ModelCheckRequest(Request, frozen=True, kw_only=True):
+class ModelCheckRequest(MatchingRequest, frozen=True, kw_only=True):
     model: str
     cause: str | None = None  # by default, all that the model covers
     times: Horizons = ()
@@ -29,12 +30,7 @@ class ModelCheckRequest(Request, frozen=True, kw_only=True):
     causes: dict[str, str | tuple[str, ...]] = {}  # the model's cause -> the cohort's
     groups: Annotated[int, msgspec.Meta(ge=2, le=50)] = 10  # of predicted risk, for calibration
 
-    # For a model of the excess hazard. By default they are the model's own.
-    life_table: str | None = None
-    country: str | None = None
-    match_on: dict[str, str] = {}
-    spellings: dict[str, str] = {}
-    unmatched: Literal["leave_out"] | None = None
+    life_table: str | None = None  # for a model of the excess hazard; by default its own
 
     def models_used(self) -> tuple[str, ...]:
         return (self.model,)
@@ -60,16 +56,26 @@ class ModelCheckRequest(Request, frozen=True, kw_only=True):
         )
 
     def matched(self, named: NamedModel, cohort: Cohort, context: Context, progress: Progress) -> Matched | None:
-        if (own_table := life_table_of(named.calculator.model)) is None:
+        if (life_table := life_table_of(named.calculator.model)) is None:
             if self.life_table is not None:
                 raise Refusal("This model is not of an excess hazard, so it takes no life table.", "Remove life_table.")
             return None
-        theirs = named.request
-        if self.life_table is not None or theirs is None or isinstance(theirs, ModelCheckRequest):
-            return match_request(self, self.life_table or own_table, cohort, context.path, progress)
-        answers = {key: value for key in Matching.__struct_fields__ if (value := getattr(self, key))}
-        theirs = msgspec.structs.replace(theirs, **{k: v for k, v in answers.items() if k in theirs.__struct_fields__})
-        return match_request(theirs, own_table, cohort, context.path, progress)
+        answers = self.answers(named, cohort, context, progress)
+        return match_request(answers, self.life_table or life_table, cohort, context.path, progress)
+
+    def answers(self, named: NamedModel, cohort: Cohort, context: Context, progress: Progress) -> Matching:
+        """About matching to the life table: its own, and for the model's table those already given for the model."""
+        own, theirs = msgspec.convert(self, Matching, from_attributes=True), named.request
+        if theirs is None or self.life_table not in (None, life_table_of(named.calculator.model)):
+            return own
+        if isinstance(theirs, ModelCheckRequest):
+            given = theirs.answers(context.model(theirs.model, progress), cohort, context, progress)
+        else:
+            given = msgspec.convert(theirs, Matching, from_attributes=True)
+        if theirs.cohort != self.cohort and cohort.country is not None:  # these patients say where they are from
+            given = msgspec.structs.replace(given, country=None)
+        stated = {key: value for key, value in msgspec.structs.asdict(own).items() if value}
+        return msgspec.structs.replace(given, **stated)
 
     def times_after(self, survived: float) -> Sequence[float]:
         if self.times and min(self.times) <= survived:

@@ -12,6 +12,7 @@ from engine.curves.curve import Estimates
 from engine.curves.table_one import table_one
 from engine.prediction.input_checks import range_text
 from engine.progress import Progress
+from engine.results.phrases import years
 from engine.results.tables import Cell, Field, Row, Style, Table
 from engine.validation.assessment import Assessment, Measure, Performance
 from engine.validation.scored import Scored
@@ -154,6 +155,7 @@ def _agreement(assessment: Assessment) -> Table:
         "The ratio and the slope are ideally 1; a slope under 1 says that the predictions are too extreme. The mean "
         f"gap is that between the smooth curve and the diagonal. The test, across the groups of risk, is {tests}'s: "
         "in a large cohort it detects gaps too small to matter."
+        f"{_corrected_at(assessment)}"
     )
     return Table("agreement", "Agreement of predicted and observed risk", _present(fields, rows), rows, note)
 
@@ -161,21 +163,26 @@ def _agreement(assessment: Assessment) -> Table:
 def _concordance(assessment: Assessment) -> Table:
     rows = []
     for each in assessment.estimable:
-        row = {"time": each.time} | _measure_cells("harrell_c", Measure(each.harrell.apparent, each.harrell.se))
-        if assessment.optimism and each is assessment.main:
-            row["harrell_c_corrected"] = each.harrell.estimate
-        rows.append(row | _measure_cells("uno_c", each.uno))
-    kind = _kind(assessment, correctable=False)
-    fields = [
-        TIME,
-        _with_limits("harrell_c", f"Harrell's C{kind}"),
-        Field("harrell_c_corrected", "Harrell's C, corrected", Style.NUMBER, 3),
-        _with_limits("uno_c", f"Uno's C{kind}"),
-    ]
+        row: Cells = {"time": each.time}
+        for key, measure in (("harrell_c", each.harrell), ("uno_c", each.uno)):
+            row |= _measure_cells(key, Measure(measure.apparent, measure.se))
+            if assessment.optimism and each is assessment.main:
+                row[f"{key}_corrected"] = measure.estimate
+        rows.append(row)
+    fields = [TIME]
+    for key, name in (("harrell_c", "Harrell's C"), ("uno_c", "Uno's C")):
+        fields.append(_with_limits(key, f"{name}{_kind(assessment, correctable=False)}"))
+        fields.append(Field(f"{key}_corrected", f"{name}, corrected", Style.NUMBER, 3))
     note = "The share of pairs in which the patient with the higher risk had the event first, up to each time."
     if assessment.scored.observed.competing:
-        note += " A competing event counts as never having this one. Uno's weights do not allow for competing events."
-    return Table("concordance", "Concordance", _present(fields, rows), rows, note)
+        note += " A competing event counts as never having this one."
+    return Table("concordance", "Concordance", _present(fields, rows), rows, note + _corrected_at(assessment))
+
+
+def _corrected_at(assessment: Assessment) -> str:
+    if not (assessment.optimism and assessment.main) or len(assessment.estimable) == 1:
+        return ""
+    return f" The correction for optimism is worked out at {years(assessment.main.time)} only."
 
 
 def _calibration(assessment: Assessment) -> Table:

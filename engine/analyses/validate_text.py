@@ -13,12 +13,13 @@ from engine.prediction.wording import ALL_CAUSES
 from engine.results.phrases import capitalised, counted, listed, quoted, years
 from engine.validation.assessment import Assessment, Measure, Performance
 from engine.validation.outcomes import different_event
-from engine.validation.resampling import LARGE_COHORT, USUAL_REFITS
+from engine.validation.resampling import LARGE_COHORT, SETTLED
 from engine.validation.scored import ENTERED_LATE, Scored, end_of
 from engine.validation.validated import Validated
 
 EVENTS_FOR_PRECISION = 100
 FEW_STILL_FOLLOWED = 10
+_CLEARLY = 3  # standard errors, since there are many groups
 
 
 def per_hundred(risk: float, *, precise: bool = False) -> str:
@@ -89,6 +90,11 @@ def cautions(found: Validated) -> Iterator[str]:
             if cases
             else f"There were no {scored.outcome.events} by {years(assessment.main.time)}, so there is no AUC."
         )
+    if scored.outcome.excess and any(_outlives_life_table(each) for each in assessment.estimable):
+        yield (
+            "Some of these patients die less often than the life table expects, so their observed net risk is below "
+            "zero and the AUC is inflated, even past 1. Check that the life table is that of their own population."
+        )
     horizons = [each.accuracy.horizon for each in assessment.estimable]
     if thin := [years(each.time) for each in horizons if each.event_free < FEW_STILL_FOLLOWED and each.censored]:
         yield f"Fewer than {FEW_STILL_FOLLOWED} patients were followed beyond {listed(thin)}: prefer a shorter horizon."
@@ -144,12 +150,16 @@ def notes(found: Validated) -> Iterator[str]:
         )
     elif not effort.samples and len(assessment.scored.cohort) > LARGE_COHORT:
         yield "In a cohort this large, intervals come from standard errors, since a bootstrap would give the same."
-    if optimism and optimism.refits < USUAL_REFITS and len(assessment.scored.cohort) > LARGE_COHORT:
-        yield f"Optimism varies little in a cohort this large, so it was estimated from {optimism.refits} refits."
+    if optimism and optimism.refits < effort.refits.stop:
+        yield (
+            f"Refitting stopped after {optimism.refits} of {effort.refits.stop} samples: in a cohort this large, the "
+            f"correction for optimism had by then a standard error under {SETTLED}."
+        )
+    yield from _approximation(assessment)
     if optimism and optimism.unsound:
         yield f"{optimism.unsound} of the {optimism.refits} refits had a term that did not settle. They were kept."
     if optimism and optimism.unusable:
-        yield f"{optimism.unusable} of the {optimism.refits} refits could not score every patient, and were not used."
+        yield f"{optimism.unusable} of the {optimism.refits} refits gave no usable predictions, and were not used."
     if assessment.scored.outcome.excess:
         yield "Concordance and the slope are not estimable, since which deaths are the excess ones is not known."
     if untested := [years(each.time) for each in assessment.estimable if np.isnan(each.test.p)]:
@@ -189,13 +199,22 @@ def methods(found: Validated) -> str:
     if optimism:
         sentences.append(
             f"Optimism was estimated by refitting the model in {optimism.refits} bootstrap samples, and taken from "
-            "the estimates and their limits. Any selection of terms was repeated by one pass in each sample, "
-            "which makes the correction approximate; choices made by the analyst were not repeated."
+            "the estimates and their limits. Choices made by the analyst were not repeated."
         )
+        sentences += _approximation(assessment)
     if found.rival:
         how = "paired, on those whom both models score" if found.rival.paired else "between independent cohorts"
         sentences.append(f"The difference in AUC is {how}.")
     return " ".join(sentences)
+
+
+def _approximation(assessment: Assessment) -> list[str]:
+    shortcut = assessment.overlap.shortcut
+    return (
+        [f"{shortcut} The correction for optimism is therefore approximate."]
+        if assessment.optimism and shortcut
+        else []
+    )
 
 
 def _reading(assessment: Assessment, main: Performance) -> str:
@@ -230,9 +249,16 @@ def _ranking(assessment: Assessment, main: Performance) -> str:
     return f"Its {'' if assessment.overlap.external else 'apparent '}AUC is {_with_limits(main.auc)}."
 
 
+def _outlives_life_table(performance: Performance) -> bool:
+    groups = performance.calibration.observed
+    return performance.auc.apparent > 1 or bool((groups.estimate < -_CLEARLY * groups.se).any())
+
+
 def _with_limits(measure: Measure) -> str:
     lower, upper = measure.limits
-    return f"{measure.estimate:.2f}" + (f" ({max(lower, 0):.2f} to {min(upper, 1):.2f})" if lower < upper else "")
+    if 0 <= measure.estimate <= 1:
+        lower, upper = max(lower, 0), min(upper, 1)
+    return f"{measure.estimate:.2f}" + (f" ({lower:.2f} to {upper:.2f})" if lower < upper else "")
 
 
 def _other_causes_counted(fitted: Cohort, cohort: Cohort) -> Iterator[str]:

@@ -1,10 +1,9 @@
 """Fitting and recalibrating Royston-Parmar models."""
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from pathlib import Path
 
 import msgspec
 import numpy as np
@@ -28,7 +27,6 @@ from engine.fitting.runaways import flattest_direction, levels_moved
 from engine.numerics.links import Scale
 from engine.numerics.newton import Maximum, Pulse, holding, is_sound, maximise, tethered
 from engine.population.matching import Matched
-from engine.population.sources import match_request
 from engine.prediction.model import Meaning
 from engine.prediction.royston_parmar import Curve, Layout, RoystonParmarModel
 from engine.prediction.terms import Term, design_matrix
@@ -52,10 +50,6 @@ class Background:
 class RoystonParmarFit(Fit):
     model: RoystonParmarModel
     background: Background | None
-
-
-class _NoAnswers(msgspec.Struct):
-    """Recalibration has no keys for questions about matching, so they become refusals."""
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -118,14 +112,18 @@ def fit_royston_parmar(
 
 
 def recalibrate(
-    model: RoystonParmarModel, cohort: Cohort, progress: Progress, path_of: Callable[[str], Path] = Path
+    model: RoystonParmarModel, cohort: Cohort, progress: Progress, background: Background | None = None
 ) -> Fit:
-    """Estimate the baseline again on the same knots, with every effect fixed. `path_of` finds a life table's file."""
-    cohort, background = from_landmark(known_to(cohort, model.terms), model.span[0]), None
+    """Estimate the baseline again on the same knots, with every effect fixed.
+
+    An excess hazard needs a `background` in which these patients are matched.
+    """
+    assert (background is None) == (model.life_table is None)
+    cohort = from_landmark(known_to(cohort, model.terms), model.span[0])
     matrix = design_matrix(model.terms, cohort.patients(model.columns)) if model.terms else np.empty((len(cohort), 0))
-    if model.life_table is not None:
-        matched = match_request(_NoAnswers(), model.life_table, cohort, path_of, portion(progress, 0, 0))
-        background = Background(model.life_table, matched)
+    if background is not None:
+        background = replace(background, matched=background.matched.of(cohort))
+        model = msgspec.structs.replace(model, life_table=background.life_table)
     span, cautions = recalibrated_span(cohort, model.span)
     design = Design(model.terms, matrix, np.zeros(matrix.shape[1]), np.ones(matrix.shape[1]), 0.0)
     solved = []

@@ -14,7 +14,7 @@ from engine.numerics.inference import Z95
 from engine.numerics.risk_sets import slack
 from engine.progress import Progress, portion
 from engine.validation import ordering
-from engine.validation.accuracy import Accuracy, accuracies, standard_error
+from engine.validation.accuracy import Accuracy, Scores, accuracies, standard_error
 from engine.validation.calibration import (
     Calibration,
     CalibrationTest,
@@ -27,6 +27,8 @@ from engine.validation.calibration import (
 )
 from engine.validation.resampling import Optimism, bootstrap, optimism_of, percentiles
 from engine.validation.scored import Scored
+
+_SCORES, _ORDERING = Scores._fields, ("harrell", "uno", "slope")
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -84,7 +86,7 @@ class Performance:
 @dataclass(frozen=True, slots=True)
 class Effort:
     samples: int
-    refits: int
+    refits: range  # from the fewest that may do to the most
     groups: int
     seed: Sequence[int]
     quick: bool  # only the AUC, the Brier score and calibration by groups
@@ -94,9 +96,10 @@ class Effort:
 class Overlap:
     """How the patients relate to those the model was made from."""
 
-    fit: Fit | None = None
+    fit: Fit | None = None  # how to make it again from a sample of them
     places: IntArray | None = None  # in that fit, or -1
     suspected: bool = False  # the same file, with no record of the rows
+    shortcut: str = ""  # what a refit does not repeat in full, as a sentence
 
     @property
     def shared(self) -> int:
@@ -129,26 +132,23 @@ def assess(
     if not within:
         return Assessment(scored, overlap, effort, tuple(times), (), None, None)
     main = within.index(preferred if preferred in within else max(within))
-    corrected = overlap.fit is not None and overlap.shared > 0 and effort.refits > 0
+    corrected = overlap.fit is not None and overlap.shared > 0 and effort.refits.stop > 0
     plain_share = 0.15 if corrected else 0.5 if effort.samples else 1.0
     each = _plain(scored, within, overlap, effort, portion(progress, 0, plain_share))
     apparent = [performance.accuracy for performance in each]
     if effort.samples:
         step = portion(progress, plain_share, 2 * plain_share)
         draws = bootstrap(apparent, effort.samples, np.random.default_rng([*effort.seed, 0]), step)
-        each = [_with_scores(one, "draws", draws[:, place].T) for place, one in enumerate(each)]
+        each = [_with(one, _SCORES, "draws", draws[:, place].T) for place, one in enumerate(each)]
     optimism = None
     if corrected:
         assert overlap.fit is not None
         assert overlap.places is not None
         random, step = np.random.default_rng([*effort.seed, 1]), portion(progress, 2 * plain_share, 1)
         optimism = optimism_of(overlap.fit, overlap.places, scored, apparent, main, effort.refits, random, step)
-        each = [_with_scores(one, "optimism", excess) for one, excess in zip(each, optimism.scores, strict=True)]
-        each[main] = replace(
-            each[main],
-            harrell=replace(each[main].harrell, optimism=optimism.harrell),
-            slope=replace(each[main].slope, optimism=optimism.slope),
-        )
+    if optimism is not None:
+        each = [_with(one, _SCORES, "optimism", excess) for one, excess in zip(each, optimism.scores, strict=True)]
+        each[main] = _with(each[main], _ORDERING, "optimism", optimism.ordering)
     return Assessment(scored, overlap, effort, tuple(times), tuple(each), each[main], optimism)
 
 
@@ -193,18 +193,17 @@ def _plain(
 
 
 def _with_ordering(performance: Performance, progress: Progress) -> Performance:
-    progress(0, "Comparing pairs of patients")
-    harrell = ordering.harrell(performance.accuracy)
-    progress(0.4, "Comparing pairs of patients")
-    uno = ordering.uno(performance.accuracy)
+    harrell = ordering.harrell(performance.accuracy, portion(progress, 0, 0.4))
+    uno = ordering.uno(performance.accuracy, portion(progress, 0.4, 0.8))
     slope = Measure(*ordering.slope(performance.accuracy, portion(progress, 0.8, 1)))
     return replace(
         performance, harrell=Measure(harrell.estimate, harrell.se), uno=Measure(uno.estimate, uno.se), slope=slope
     )
 
 
-def _with_scores(performance: Performance, key: str, values: FloatArray) -> Performance:
-    """`values` are in the order of Scores."""
-    measures = (performance.auc, performance.brier, performance.ipa)
-    auc, brier, ipa = (replace(measure, **{key: value}) for measure, value in zip(measures, values, strict=True))
-    return replace(performance, auc=auc, brier=brier, ipa=ipa)
+def _with(performance: Performance, measures: Sequence[str], key: str, values: FloatArray) -> Performance:
+    """With one field of each of these measures set."""
+    changed = {
+        name: replace(getattr(performance, name), **{key: value}) for name, value in zip(measures, values, strict=True)
+    }
+    return replace(performance, **changed)

@@ -1,10 +1,11 @@
 """Measures that use when events happened, not only whether: concordance and the calibration slope."""
 
+from functools import partial
 from math import nan
 
 import numpy as np
 
-from engine.arrays import FloatArray
+from engine.arrays import FloatArray, IntArray
 from engine.numerics.concordance import Concordance, concordance
 from engine.numerics.newton import maximise
 from engine.numerics.partial_likelihood import EventTimes, FollowUp, PartialLikelihood
@@ -16,21 +17,12 @@ from engine.validation.calibration import NEAREST_TO_CERTAIN
 from engine.validation.censoring import CASE, COMPETING
 
 
-def harrell(accuracy: Accuracy, counts: FloatArray | None = None, *, with_se: bool = True) -> Concordance:
-    """After a competing event a patient can never be a case, so counts as outlasting them all (Wolbers)."""
-    follow_up = _until_horizon(accuracy)
-    time = follow_up.time
-    if follow_up.competing is not None:
-        time = np.where(follow_up.competing, accuracy.horizon.time, time)
-    return concordance(time, follow_up.event, accuracy.risk, weights=counts, with_se=with_se)
+def harrell(accuracy: Accuracy, progress: Progress = silent) -> Concordance:
+    return _concordance(accuracy)(progress=progress)
 
 
-def uno(accuracy: Accuracy) -> Concordance:
-    """Not with competing events, for which its censoring weights are not made."""
-    follow_up = _until_horizon(accuracy)
-    if follow_up.competing is not None:
-        return Concordance(nan, nan)
-    return concordance(follow_up.time, follow_up.event, accuracy.risk, uno=True)
+def uno(accuracy: Accuracy, progress: Progress = silent) -> Concordance:
+    return _concordance(accuracy)(uno=True, progress=progress)
 
 
 def slope(accuracy: Accuracy, progress: Progress = silent) -> tuple[float, float]:
@@ -42,18 +34,25 @@ def slope(accuracy: Accuracy, progress: Progress = silent) -> tuple[float, float
     return (float(regression.estimate[0]), float(regression.se[0])) if regression.sound else (nan, nan)
 
 
-def harrell_and_slope(accuracy: Accuracy, counts: FloatArray | None = None) -> FloatArray:
-    """Both without their errors, in a bootstrap sample or in the original patients."""
+def ordering_in(accuracy: Accuracy, counts: FloatArray | None = None, progress: Progress = silent) -> FloatArray:
+    """Harrell's C, Uno's C and the slope without their errors, in a bootstrap sample or in the original patients."""
     rows = np.arange(len(accuracy.risk)) if counts is None else np.flatnonzero(counts)
-    follow_up = _until_horizon(accuracy).take(rows)
+    follow_up, weights = _until_horizon(accuracy).take(rows), None if counts is None else counts[rows]
+    estimates = np.full(3, nan)
     if not follow_up.event.any():
-        return np.full(2, nan)
-    estimates = np.array([harrell(accuracy, counts, with_se=False).estimate, nan])
+        return estimates
+    pairs = partial(_concordance(accuracy, rows), weights=weights, with_se=False, progress=progress)
+    estimates[:2] = pairs().estimate, pairs(uno=True).estimate
     if len(accuracy.ranking.distinct) > 1:
-        times = EventTimes(follow_up, None if counts is None else counts[rows])
-        best = maximise(PartialLikelihood(times, _index(accuracy)[rows]), np.ones(1), tolerance=1e-2)
-        estimates[1] = best.estimate[0] if best.converged and not best.diverging.any() else nan
+        likelihood = PartialLikelihood(EventTimes(follow_up, weights), _index(accuracy)[rows])
+        best = maximise(likelihood, np.ones(1), progress, tolerance=1e-2)
+        estimates[2] = best.estimate[0] if best.converged and not best.diverging.any() else nan
     return estimates
+
+
+def _concordance(accuracy: Accuracy, rows: IntArray | slice = slice(None)) -> partial[Concordance]:
+    follow_up = _until_horizon(accuracy).take(rows)
+    return partial(concordance, follow_up.time, follow_up.event, accuracy.risk[rows], competing=follow_up.competing)
 
 
 def _until_horizon(accuracy: Accuracy) -> FollowUp:

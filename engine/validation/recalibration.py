@@ -1,9 +1,8 @@
 """Estimating a model's baseline again, and setting the versions of a model against later patients."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from math import nan
-from pathlib import Path
 
 import numpy as np
 
@@ -35,7 +34,7 @@ SMOOTH_REACH, STEP_REACH = 0.05, 0.01
 _CURVE_POINTS = 40
 
 
-def recalibrate(model: Model, cohort: Cohort, path_of: Callable[[str], Path], progress: Progress) -> Fit:
+def recalibrate(model: Model, cohort: Cohort, background: royston_parmar.Background | None, progress: Progress) -> Fit:
     """The cohort has the model's inputs and causes under the model's names."""
     match model:
         case CoxModel():
@@ -43,7 +42,7 @@ def recalibrate(model: Model, cohort: Cohort, path_of: Callable[[str], Path], pr
         case FineGrayModel():
             return fine_gray.recalibrate(model, cohort, progress)
         case RoystonParmarModel():
-            return royston_parmar.recalibrate(model, cohort, progress, path_of)
+            return royston_parmar.recalibrate(model, cohort, progress, background)
     assert isinstance(model, MixtureModel)
     return mixture.recalibrate(model, cohort, progress)
 

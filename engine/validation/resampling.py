@@ -1,31 +1,31 @@
 """Bootstrap samples: limits for a fixed model's scores, and the optimism of a model refitted in each."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
 
 from engine.arrays import FloatArray, IntArray
+from engine.columns import take
+from engine.errors import Refusal
 from engine.fitting.fit import Fit
-from engine.progress import Progress, portion
+from engine.prediction.model import Model
+from engine.progress import Progress
 from engine.validation.accuracy import Accuracy, Scores, accuracies
-from engine.validation.ordering import harrell_and_slope
+from engine.validation.ordering import ordering_in
 from engine.validation.scored import Scored, reaching, risks_of
 
 USUAL_SAMPLES, USUAL_REFITS, FEWEST_REFITS = 1000, 200, 20
-# Above this, analytic limits equal the bootstrap's, and optimism is small and varies little between refits.
+# Above this, analytic limits equal the bootstrap's, and refitting may stop once the correction has settled.
 LARGE_COHORT = 20_000
+SETTLED = 1e-4  # the Monte Carlo error of the corrected AUC and Brier score
 # Concordance and the slope cost as much again as a refit.
-_REFITS_FOR_ORDERING = 100
+REFITS_FOR_ORDERING = 100
 
 
 def usual_samples(size: int) -> int:
     return USUAL_SAMPLES if size <= LARGE_COHORT else 0
-
-
-def usual_refits(size: int) -> int:
-    return max(FEWEST_REFITS, min(USUAL_REFITS, USUAL_REFITS * LARGE_COHORT // size))
 
 
 def bootstrap(scored: Sequence[Accuracy], samples: int, random: np.random.Generator, progress: Progress) -> FloatArray:
@@ -45,8 +45,7 @@ class Optimism:
     """By how much a model's figures on its own patients flatter it."""
 
     scores: FloatArray  # horizons x Scores
-    harrell: float  # these two at the main horizon
-    slope: float
+    ordering: FloatArray  # Harrell's C, Uno's C and the slope, at the main horizon
     refits: int
     unsound: int  # of them; they are kept
     unusable: int  # gave no predictions
@@ -58,39 +57,45 @@ def optimism_of(
     scored: Scored,
     apparent: Sequence[Accuracy],
     main: int,
-    refits: int,
+    refits: range,
     random: np.random.Generator,
     progress: Progress,
-) -> Optimism:
-    """Each refitted model's figures on its own sample, less those on the original patients.
+) -> Optimism | None:
+    """Each refitted model's figures on its own sample, less those on the original patients; None if none could score.
 
     `places` are the patients' in the fit. Those who were not in it (-1) count once in every sample.
+    There are at least `refits.start` refits, and up to `refits.stop` for as long as the mean has not settled.
     """
     follow_up = scored.observed.follow_up
-    horizons = [each.horizon for each in apparent]
-    times = np.array([horizon.time for horizon in horizons])
-    original = np.array([each.scores for each in apparent])
-    excess_scores, excess_ordering, unsound = [], [], 0
-    for done in range(refits):
-        step = partial(_refitting, portion(progress, done / refits, (done + 1) / refits))
-        drawn = _counts(random, len(fit.cohort))
-        refit = fit.refit(drawn, portion(step, 0, 0.5))
-        risks = risks_of(reaching(refit.model, times.max()), scored.outcome, scored.patients, times, scored.survived)
-        step(0.75, "")
+    horizons, original = [each.horizon for each in apparent], np.array([each.scores for each in apparent])
+    risks_after = _refitted_risks(fit, places, scored, apparent)
+    excess_scores: list[FloatArray] = []
+    excess_ordering, unsound, done = [], 0, 0
+    while done < refits.stop and not (len(excess_scores) >= refits.start and _has_settled(excess_scores)):
+        step = partial(_refitting, progress, done / refits.stop)
+        drawn, done = _counts(random, len(fit.cohort)), done + 1
+        try:
+            refit = fit.refit(drawn, step)
+        except Refusal:
+            continue
         unsound += not refit.sound
-        if not np.isfinite(risks).all():
+        if not np.isfinite(risks := risks_after(refit.model, step)).all():
             continue
         counts = np.where(places >= 0, drawn[places], 1.0)
-        weights = follow_up.weights_in(counts)
-        refitted = list(accuracies(horizons, risks))
-        excess = np.array([each.scores_in(counts, weights) for each in refitted]) - [each.scores for each in refitted]
-        # How easy a sample happens to be averages to nothing, but would be most of the noise if it were left in.
-        luck = np.array([each.scores_in(counts, weights) for each in apparent]) - original
-        excess_scores.append(excess - luck)
-        if done < _REFITS_FOR_ORDERING and not scored.outcome.excess:
-            excess_ordering.append(harrell_and_slope(refitted[main], counts) - harrell_and_slope(refitted[main]))
-    harrell, slope = _mean(excess_ordering, (2,)).tolist()
-    return Optimism(_mean(excess_scores, original.shape), harrell, slope, refits, unsound, refits - len(excess_scores))
+        weights, refitted, excess = follow_up.weights_in(counts), [], []
+        for each, unchanged, scores in zip(accuracies(horizons, risks), apparent, original, strict=True):
+            step()
+            # How easy a sample happens to be averages to nothing, but would be most of the noise if it were left in.
+            luck = unchanged.scores_in(counts, weights) - scores
+            excess.append(np.subtract(each.scores_in(counts, weights), each.scores) - luck)
+            refitted.append(each)
+        excess_scores.append(np.array(excess))
+        if len(excess_ordering) < REFITS_FOR_ORDERING and not scored.outcome.excess:
+            excess_ordering.append(ordering_in(refitted[main], counts, step) - ordering_in(refitted[main], None, step))
+    if not excess_scores:
+        return None
+    unusable = done - len(excess_scores)
+    return Optimism(_mean(excess_scores, original.shape), _mean(excess_ordering, (3,)), done, unsound, unusable)
 
 
 def percentiles(samples: FloatArray) -> tuple[float, float, float]:
@@ -102,7 +107,29 @@ def percentiles(samples: FloatArray) -> tuple[float, float, float]:
     return lower, median, upper
 
 
-def _refitting(progress: Progress, done: float, doing: str) -> None:
+def _refitted_risks(
+    fit: Fit, places: IntArray, scored: Scored, apparent: Sequence[Accuracy]
+) -> Callable[[Model, Progress], FloatArray]:
+    """A selection may choose a column that the final model dropped, and that only its own patients need have."""
+    times = np.array([each.horizon.time for each in apparent])
+    dropped = take(fit.cohort.patients(name for name in fit.columns if name not in scored.patients), places)
+
+    lacking = np.logical_or.reduce([places < 0, *(column.missing for column in dropped.values())])
+
+    def risks(model: Model, progress: Progress) -> FloatArray:
+        willing = reaching(model, times.max())
+        found = risks_of(willing, scored.outcome, dropped | scored.patients, times, scored.survived, progress)
+        return np.where(lacking, [each.risk for each in apparent], found) if dropped else found
+
+    return risks
+
+
+def _has_settled(excess_scores: Sequence[FloatArray]) -> bool:
+    errors = np.std(excess_scores, axis=0)[:, :2] / np.sqrt(len(excess_scores))
+    return not (errors > SETTLED).any()
+
+
+def _refitting(progress: Progress, done: float, *_of_one_step: object) -> None:
     progress(done, "Refitting to correct for optimism")
 
 

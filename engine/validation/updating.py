@@ -17,6 +17,7 @@ from engine.prediction.model import Model
 from engine.progress import Progress, portion
 from engine.validation.observed import complement
 from engine.validation.recalibration import risks_within_reach
+from engine.validation.remaking import Renew
 from engine.validation.scored import Scored
 from engine.validation.windows import Period, calendar_years, started_in, within
 
@@ -34,7 +35,7 @@ _FEWEST_FOLLOWED = 10
 @dataclass(frozen=True, slots=True)
 class Recipes:
     refit: Callable[[Cohort, Progress], Model] | None  # None where the model was not fitted in this study
-    recalibrate: Callable[[Model, Cohort, Progress], Model]
+    recalibrate: Renew
     window_years: int
     horizon: float | None
 

@@ -92,9 +92,10 @@ def test_an_excess_hazard_recovers_what_was_added_to_the_life_tables():
     reached = (hazards < random.exponential(size=size)[:, None]).sum(axis=1)
     cohort = replace(cohort, time=np.minimum((reached - random.random(size)) / 50, 5), status=1 * (reached <= 250))
     analysis = {"kind": "royston_parmar", "predictors": ["sex"], "df": 2, "life_table": "us"}
-    model = run_analyses(cohort, analysis).fit.model
+    fit = run_analyses(cohort, analysis).fit
+    model = fit.model
     assert (model.meaning, model.life_table) == (Meaning.NET, "us")
-    for each in (model, recalibrate(model, cohort, silent).model):
+    for each in (model, recalibrate(model, cohort, silent, fit.background).model):
         risk = each.risk(patients_from([{"sex": "male"}]), np.array([5.0])).item()
         assert risk == pytest.approx(1 - np.exp(-0.5), abs=0.03)
     with pytest.raises(Refusal, match="every cause"):

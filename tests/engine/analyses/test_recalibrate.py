@@ -1,12 +1,16 @@
 import datetime as dt
+from dataclasses import replace
 
 import numpy as np
 import pytest
 
+from engine.cohort.cohort import SEXES
+from engine.columns import Labels
 from engine.errors import Refusal
+from engine.fitting.selection import Stepwise
 from engine.prediction.calculator_file import read_calculator, save_calculator
 from tests.engine.validation.simulated import OTHER_RATE, cancer_rate, oesophagectomies, registry
-from tests.support import run_analyses
+from tests.support import REFERENCE, run_analyses
 
 OLD = {"name": "model", "followed_to": dt.date(2012, 12, 31), "horizon": 5}
 PREDICTORS = {"predictors": ["x", "stage"]}
@@ -158,3 +162,74 @@ def test_updating_never_starts_from_a_model_that_has_seen_the_future():
     first = result.table("updating_on_last").rows[0]
     assert first["original"] == first["refitted"]
     assert any("end of 2008" in text for text in result.cautions)
+
+
+def test_the_headline_goes_on_to_the_long_run_when_the_newest_patients_cannot_show_it():
+    findings = run_analyses(registry(6000, 1, closing=2016), COX | {"followed_to": None}, UPDATE | {"times": [1, 5]})
+    before, after = (round(100 - 100 * marginal(findings)[name]) for name in ("cohort", "recalibrated"))
+    assert findings.result.headline.startswith("By 1 year")
+    assert findings.result.headline.endswith(f"it predicts {after} instead of {before}.")
+
+
+def test_a_selected_model_keeps_its_terms_in_the_period_model(monkeypatch):
+    selections, select = [], Stepwise.select
+    monkeypatch.setattr(Stepwise, "select", lambda *given: selections.append(1) or select(*given))
+    model = FAMILIES["mixture"] | {"chance": ["x"], "timing": ["x"], "candidates": ["stage"], "bootstrap": 3}
+    rows = run_analyses(registry(3000, 1), model, UPDATE | {"updating": [2012, 2013]}).result.table("coefficients").rows
+    terms = {name: [row["term"] for row in rows if row["model"] == name] for name in ("cohort", "period")}
+    assert terms["period"] == terms["cohort"]
+    assert len(selections) == 1
+
+
+def test_there_is_no_period_model_if_the_window_lacks_the_reference_level():
+    cohort = registry(3000, 1)
+    stage = cohort.source.columns["stage"]
+    codes = np.where(cohort.start < np.datetime64("2002-01-01"), 0, stage.codes + 1)
+    cohort.source.columns["stage"] = Labels(codes, ("unstaged", *stage.levels))
+    findings = run_analyses(cohort, COX, UPDATE)
+    assert "period" not in marginal(findings)
+    assert any('"unstaged"' in text for text in findings.result.cautions)
+
+
+def in_population(cohort):
+    return replace(cohort, age=np.full(len(cohort), 70.0), sex=Labels(np.zeros(len(cohort), int), SEXES))
+
+
+EXCESS = OLD | PREDICTORS | {"kind": "royston_parmar", "df": 1}
+
+
+def test_an_excess_hazard_is_recalibrated_against_the_life_table_that_is_asked_for():
+    cohort, finland = in_population(registry(4000, 1)), str(REFERENCE / "data" / "lifetable_finland.csv")
+    moved = run_analyses(cohort, EXCESS | {"life_table": "us"}, UPDATE | {"life_table": finland})
+    at_home = run_analyses(cohort, EXCESS | {"life_table": finland}, UPDATE)
+    assert moved.calculator.model.life_table == finland
+    assert marginal(moved)["period"] == pytest.approx(marginal(at_home)["period"])
+    assert marginal(moved)["recalibrated"] == pytest.approx(marginal(at_home)["recalibrated"], abs=0.01)
+    assert marginal(moved)["recalibrated"] > marginal(moved)["cohort"] + 0.01
+
+
+def test_answers_about_the_life_table_pass_from_a_model_to_its_recalibration_and_validation(tmp_path):
+    rates = [
+        f"{country},male,{year},{age},{rate}"
+        for country, rate in (("Norway", 0.01), ("Sweden", 0.04))
+        for year in range(2000, 2022)
+        for age in range(100)
+    ]
+    (table := tmp_path / "two.csv").write_text("\n".join(["country,sex,year,age,hazard", *rates]))
+    cohort, model = in_population(registry(8000, 1)), EXCESS | {"life_table": str(table), "country": "Sweden"}
+    truth = true_survival(cohort, "cox", 1)
+    assert marginal(run_analyses(cohort, model, UPDATE))["recalibrated"] == pytest.approx(truth, abs=0.03)
+    check = {"kind": "validate", "model": "update", "times": [5], "bootstrap": 3}
+    (row,) = run_analyses(cohort, model, UPDATE, check).result.table("metrics").rows
+    assert row["corrected"]
+    assert row["observed"] == pytest.approx(1 - truth, abs=0.03)
+
+
+def test_the_new_calculator_names_no_rows():
+    cohort = registry(3000, 1)
+    newest = np.flatnonzero(cohort.start.astype("M8[Y]") == np.datetime64("2012"))[:2]
+    cohort.time[newest], cohort.status[newest] = 0, 1
+    findings = run_analyses(cohort, FAMILIES["royston_parmar"], UPDATE)
+    rows = "rows {}, {}".format(*cohort.rows[newest])
+    assert rows in " ".join(findings.result.notes)
+    assert "<5 patients (rows not shown)" in " ".join(findings.calculator.about)

@@ -57,8 +57,8 @@ def test_counts_are_the_same_as_repeated_rows(seed):
     counts, accuracy = np.bincount(rows, minlength=200).astype(float), accuracy_of(time, status, risk, 3)
     repeated = accuracy_of(time[rows], status[rows], risk[rows], 3)
     assert accuracy.scores_in(counts, accuracy.horizon.follow_up.weights_in(counts)) == pytest.approx(repeated.scores)
-    exact = [ordering.harrell(repeated).estimate, ordering.slope(repeated)[0]]
-    assert ordering.harrell_and_slope(accuracy, counts) == pytest.approx(exact, abs=2e-3)
+    exact = [ordering.harrell(repeated).estimate, ordering.uno(repeated).estimate, ordering.slope(repeated)[0]]
+    assert ordering.ordering_in(accuracy, counts) == pytest.approx(exact, abs=2e-3)
 
 
 @pytest.mark.parametrize("seed", range(3))
