@@ -11,6 +11,7 @@ from typing import Any, TypeVar
 
 import msgspec
 import tomli_w
+from msgspec import inspect
 
 from engine.analyses.kinds import KINDS
 from engine.analyses.request import Request
@@ -144,6 +145,24 @@ def _convert(table: Mapping[str, Any], kind: type[Record], place: str) -> Record
         if key != "kind" and key not in kind.__struct_encode_fields__:
             raise Refusal(f'{place} has an unknown key "{key}".', suggestion(key, kind.__struct_encode_fields__))
     try:
-        return msgspec.convert(table, kind)
+        return msgspec.convert(_with_lists(table, inspect.type_info(kind)), kind)
     except msgspec.ValidationError as error:
         raise Refusal(f"{place} cannot be used: {str(error).replace('$.', '')}.") from error
+
+
+def _with_lists(value: object, wanted: inspect.Type) -> object:
+    """One value where only a list will do, as in `times = 5`, has one reading: a list of that value."""
+    allowed = wanted.types if isinstance(wanted, inspect.UnionType) else (wanted,)
+    kinds = [kind for kind in allowed if not isinstance(kind, inspect.NoneType)]
+    for kind in kinds:
+        match kind, value:
+            case inspect.StructType(), Mapping():
+                types = {field.encode_name: field.type for field in kind.fields}
+                return {key: _with_lists(item, types.get(key, inspect.AnyType())) for key, item in value.items()}
+            case inspect.DictType(), Mapping():
+                return {key: _with_lists(item, kind.value_type) for key, item in value.items()}
+            case inspect.VarTupleType(), list() | tuple() if not isinstance(kind.item_type, inspect.VarTupleType):
+                return [_with_lists(item, kind.item_type) for item in value]
+            case inspect.VarTupleType(), str() | int() | float() | Mapping() if len(kinds) == 1:
+                return [_with_lists(value, kind.item_type)]
+    return value

@@ -116,3 +116,21 @@ class TestFindingsLastAsLongAsTheirInputs:
         circle = request_from({"name": "model", "kind": "predict", "model": "use"})
         with pytest.raises(Refusal, match="its own model"):
             workspace.changed_to(workspace.study.with_analysis(circle)).findings(circle, silent)
+
+
+def test_one_value_stands_for_a_list_of_it(tmp_path):
+    text = """format = 1
+        [cohort]
+        file = "a.csv"
+        outcomes = { alive = <0>, dead = <"Dead"> }
+        keep = <{ column = "stage", values = <"II"> }>
+        [[analysis]]
+        name = "check"
+        kind = "validate"
+        model = "oesophageal"
+        times = <3>
+        inputs = { age = "years", sex = { column = "gender", levels = { male = <1>, female = <"F"> } } }
+        """
+    bare = read_study(written(tmp_path, text.replace("<", "").replace(">", "")))
+    assert bare == read_study(written(tmp_path, text.replace("<", "[").replace(">", "]")))
+    assert bare.analyses[0].inputs["sex"].levels == {"male": (1,), "female": ("F",)}
