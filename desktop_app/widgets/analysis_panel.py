@@ -63,8 +63,7 @@ class AnalysisPanel(QWidget):
 
     def showEvent(self, event: QShowEvent) -> None:
         super().showEvent(event)
-        self.form.refresh()
-        self._update()
+        self._session_changed()
 
     def _lay_out(self) -> None:
         page = QWidget()
@@ -102,9 +101,10 @@ class AnalysisPanel(QWidget):
         self._update()
 
     def _session_changed(self) -> None:
-        self.saved.refresh()
-        self.form.refresh()
-        self._update()
+        if self.isVisible():  # the others catch up before they are painted
+            self.saved.refresh()
+            self.form.refresh()
+            self._update()
 
     def _request(self) -> Request | None:
         """What the form asks for. If it cannot ask yet, the panel says why."""

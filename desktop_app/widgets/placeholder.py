@@ -21,6 +21,8 @@ class Placeholder(QScrollArea):
 
     def say(self, heading: str, detail: str = "", actions: Sequence[Action] = (), *, invite: bool = False) -> None:
         """With `invite`, the first action stands out. Answers to a question do not, lest one look like the default."""
+        if self.text == f"{heading} {detail}".strip() and not (actions or self.buttons):
+            return
         self.text = f"{heading} {detail}".strip()
         text = QWidget()
         text.setMaximumWidth(44 * self.fontMetrics().height() * 3 // 4)

@@ -5,6 +5,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 
+# Loaded here rather than at first use, where they would count towards a step's time.
+import scipy.sparse
+import scipy.special  # noqa: F401
+
 from engine.analyses.overview import overview
 from engine.analyses.workspace import Workspace
 from engine.errors import Refusal

@@ -8,6 +8,7 @@ import os
 import subprocess
 import sys
 import time
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -139,7 +140,8 @@ def through_window(study):
 
 def measure(column):
     """step -> (seconds, megabytes, seconds in the window, stall)."""
-    cohort, predictors = shaped_cohort(column)
+    with ProcessPoolExecutor(1) as pool:  # a child's peak memory starts from its parent's, so this one stays small
+        cohort, predictors = pool.submit(shaped_cohort, column).result()
     study, asked, found = Path(cohort["file"]).with_suffix(".toml"), analyses(column, predictors), {}
 
     def write(*tables):
