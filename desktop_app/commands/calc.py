@@ -3,12 +3,14 @@
 import argparse
 import json
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 from engine.errors import Refusal
 from engine.prediction.calculator import Calculator
 from engine.prediction.library import BUILT_IN_NAMES, find_calculator
 from engine.prediction.outlook.calculation import calculate
+from engine.prediction.outlook.clock import yearly_times
 from engine.prediction.outlook.records import outlook_json, outlook_text
 from engine.prediction.outlook.snapshot import Consultation, Outlook
 from engine.prediction.surroundings import Surroundings, load_surroundings
@@ -42,7 +44,9 @@ def run(arguments: argparse.Namespace) -> None:
         print(problem, file=sys.stderr)
     outlook = calculate(calculator, consultation, surroundings.population)
     if arguments.pdf:
-        _save_page(outlook, surroundings, arguments.pdf)
+        _save_page(
+            calculate(calculator, _with_each_year(outlook), surroundings.population), surroundings, arguments.pdf
+        )
     print(json.dumps(outlook_json(outlook), indent=2, allow_nan=False) if arguments.json else outlook_text(outlook))
 
 
@@ -68,6 +72,14 @@ def _years(option: str, text: str) -> float:
         return typed_number(text)
     except Refusal as refusal:
         raise Refusal(f"{option}: {refusal.cause}", refusal.remedy) from None
+
+
+def _with_each_year(outlook: Outlook) -> Consultation:
+    """The page's table also has the years that lead up to the times asked for."""
+    if not (asked := outlook.consultation.times):
+        return outlook.consultation
+    earlier = [time for time in yearly_times(outlook.calculator.model, outlook.survived) if time < max(asked)]
+    return replace(outlook.consultation, times=tuple(sorted({*earlier, *asked})))
 
 
 def _save_page(outlook: Outlook, surroundings: Surroundings, path: Path) -> None:

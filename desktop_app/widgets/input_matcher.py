@@ -15,6 +15,7 @@ from engine.prediction.calculator import Calculator
 from engine.prediction.input_checks import choice_named, level_key
 from engine.prediction.input_matching import InputMatches, InputSource, column_named_like
 from engine.prediction.inputs import ChoiceInput, Input
+from engine.prediction.outlook.answers import full_label
 
 _MOST_VALUES = 40
 _EVERYONE = ("the same for everyone",)  # not a string, so that no column can be mistaken for it
@@ -27,6 +28,7 @@ class InputMatcher(FormField):
         super().__init__()
         self._inputs: tuple[Input, ...] = ()
         self._columns: Mapping[str, Column] = {}
+        self._captions: dict[str, str] = {}
         self._rows: list[_InputRow] = []
         self._waiting: InputMatches = {}  # set while there was nothing to match
 
@@ -36,6 +38,7 @@ class InputMatcher(FormField):
         if inputs != self._inputs or (inputs and columns is not self._columns):
             before = self.value()
             self._inputs, self._columns = inputs, columns or {}
+            self._captions = {item.name: full_label(calculator, item) for item in inputs} if calculator else {}
             self._build(msgspec.convert(before or {}, InputMatches))
             if self.value() != before:
                 self.changed.emit()
@@ -58,7 +61,10 @@ class InputMatcher(FormField):
             row.deleteLater()
         by_name = {name.casefold(): match for name, match in matches.items()}
         self._waiting = matches
-        self._rows = [_InputRow(item, self._columns, by_name.get(item.name.casefold())) for item in self._inputs]
+        self._rows = [
+            _InputRow(item, self._captions[item.name], self._columns, by_name.get(item.name.casefold()))
+            for item in self._inputs
+        ]
         for row in self._rows:
             self.column_layout.addWidget(row)
             row.changed.connect(self.changed)
@@ -72,7 +78,9 @@ class InputMatcher(FormField):
 
 
 class _InputRow(FormField):
-    def __init__(self, item: Input, columns: Mapping[str, Column], match: str | InputSource | None) -> None:
+    def __init__(
+        self, item: Input, caption: str, columns: Mapping[str, Column], match: str | InputSource | None
+    ) -> None:
         super().__init__()
         self.item, self._columns = item, columns
         source = InputSource(column=match) if isinstance(match, str) else match or InputSource()
@@ -86,7 +94,7 @@ class _InputRow(FormField):
         self._levels: dict[str, Choice] = {}
         self._details = QWidget()
         self.column_layout.setSpacing(2)
-        for widget in (plain_label(item.label), self._column, self._details):
+        for widget in (plain_label(caption), self._column, self._details):
             self.column_layout.addWidget(widget)
         self._show_details(source)
         self._column.changed.connect(self._column_changed)

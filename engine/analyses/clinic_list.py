@@ -45,6 +45,7 @@ class ListRequest:
     inputs: InputMatches
     label: str | None = None  # the column that says who each patient is
     today: dt.date
+    population: LifeTable | None = None
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -68,7 +69,7 @@ class ClinicList:
         (table,) = self.result.tables
         return replace(table, fields=tuple(field for field in table.fields if not field.key.startswith("input")))
 
-    def outlooks(self, population: LifeTable | None, progress: Progress) -> Iterator[tuple[Outlook, str]]:
+    def outlooks(self, progress: Progress) -> Iterator[tuple[Outlook, str]]:
         """Each scored patient's, with a label for the page."""
         for done, line in enumerate(scored := self.scored.tolist()):
             progress(done / len(scored), f"Page {done + 1:,} of {len(scored):,}")
@@ -78,7 +79,7 @@ class ClinicList:
                 start_date=None if self.starts is None else self.starts.values[line].item(),
                 at=self.request.at,
             )
-            yield calculate(self.calculator, consultation, population), str(self.labels[line])
+            yield calculate(self.calculator, consultation, self.request.population), str(self.labels[line])
 
     def _answer(self, name: str, line: int) -> str:
         (cell,) = _cells(self.checked.patients[name].take(slice(line, line + 1)))
@@ -121,7 +122,8 @@ def score_sheet(calculator: Calculator, sheet: Sheet, request: ListRequest, prog
         raise Unanswered(questions)
     checked = match_patients(calculator, columns, sources, count, survived)
     known = [(text, np.array(lines)) for text, lines in unreadable.items()]
-    scores = score_list(calculator, checked, survived, request.at, portion(progress, 0, 0.8), known)
+    population = None if request.population is None else (request.population, request.today)
+    scores = score_list(calculator, checked, survived, request.at, portion(progress, 0, 0.8), known, population)
     names: list[Cell] = _cells(sheet.written(request.label)) if request.label else [None] * count
     labels: list[Cell] = [name or f"Row {row}" for name, row in zip(names, sheet.rows.tolist(), strict=True)]
     table = _table(calculator, sheet, request, columns, names, survived, scores, portion(progress, 0.8, 1))

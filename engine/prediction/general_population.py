@@ -17,7 +17,7 @@ from engine.prediction.model import StoredModel
 from engine.prediction.terms import Numeric, design_matrix
 from engine.results.phrases import quoted
 
-_SEXES = ("male", "female")
+SEXES = ("male", "female")
 
 
 class GeneralPopulationModel(StoredModel, frozen=True, kw_only=True, eq=False, tag="general_population"):
@@ -31,9 +31,9 @@ class GeneralPopulationModel(StoredModel, frozen=True, kw_only=True, eq=False, t
                 "No life table has been chosen, so there is no population to describe.",
                 "Choose one in the Calculator tab's settings, in site.toml, or with --life-table.",
             )
-        series, today = [self.table.series_for(sex) for sex in _SEXES], dt.date.today()
+        series, today = [self.table.series_for(sex) for sex in SEXES], dt.date.today()
         age = exact_age(design_matrix([Numeric("age")], patients)[:, 0])
-        sex = patients["sex"].as_labels().with_levels(_SEXES).codes
+        sex = patients["sex"].as_labels().with_levels(SEXES).codes
         known = (sex >= 0) & (age >= max(each.ages[0] for each in series)) & (age <= OLDEST_AGE)
         # A list repeats few pairs of age and sex, so each pair is followed once.
         pairs, pair_of = np.unique(age[known] + 1j * sex[known], return_inverse=True)

@@ -1,5 +1,6 @@
 """Scoring many patients at once, each from their own time survived. Who cannot be scored gets a reason."""
 
+import datetime as dt
 from collections.abc import Iterable
 from dataclasses import dataclass
 
@@ -11,9 +12,11 @@ from engine.errors import Refusal
 from engine.numerics.risk_sets import slack
 from engine.prediction.calculator import Calculator
 from engine.prediction.input_checks import CheckedPatients
+from engine.prediction.life_table import LifeTable
 from engine.prediction.outlook import clock
 from engine.prediction.outlook.answers import unusual_values
 from engine.prediction.outlook.calculation import NO_ESTIMATE, sound_risks
+from engine.prediction.outlook.context import above_the_population, has_context
 from engine.progress import Progress
 
 Remarks = Iterable[tuple[str, BoolArray | IntArray]]  # each text, and whom it is for
@@ -34,8 +37,9 @@ def score_list(
     at: float,
     progress: Progress,
     known: Remarks = (),
+    population: tuple[LifeTable, dt.date] | None = None,
 ) -> ListScores:
-    """`known` are reasons found in reading the rows, which come before any other."""
+    """`known` are reasons found in reading the rows, which come before any other. `population` is as of a date."""
     model, times, count = calculator.model, np.array([at]), checked.count
     model.check_times(times, None)
     reasons = [*known, *((problem.reason, problem.which) for problem in checked.problems)]
@@ -73,6 +77,10 @@ def score_list(
     why = _first(reasons, count)
     risks[~why.missing] = np.nan
     cautions = [(text, which & why.missing) for text, which in unusual_values(calculator, checked)]
+    if population is not None and has_context(calculator):
+        cautions.append(
+            above_the_population(calculator, checked.patients, risks.sum(axis=1), (survived, at), *population)
+        )
     return ListScores(np.clip(risks, 0, 1), why, _joined(cautions, count))
 
 

@@ -15,15 +15,21 @@ from engine.results.tables import Cell, Row, Share, Style, Table
 HIDDEN = "<5"
 HIDING_NOTE = "Counts from 1 to 4 are shown as <5. Lists of patients and spreadsheet row numbers are left out."
 
-_COUNTED = "patients?|people|person|wom[ae]n|m[ae]n|deaths?|events?|rows?|values?|died|were|was|had|has|have"
+_KINDS = "more|other|further|cancer|simulated|hidden|observed"
+_COUNTED = (
+    "patients?|people|person|wom[ae]n|m[ae]n|deaths?|events?|recurrences?|cases?|records?|rows?|values?"
+    "|died|were|was|had|has|have|remain(?:s|ed)?|to whom|from the rest"
+)
 # The number in "stage 3 patients" is a name, and that in "3 deaths per 100" or "3 of 100" a rate.
 _NAMES = "".join(f"(?<!{word} )" for word in ("stage", "grade", "group", "type", "class", "level", "year", "row"))
 _SMALL_COUNT = re.compile(
-    rf"(?<![\w.,=/–<>-]){_NAMES}[1-4](?= (?:(?:more|other|further|cancer) )?(?:{_COUNTED})\b(?! per | in 100)"
+    rf"(?<![\w.,=/–<>-]){_NAMES}[1-4](?= (?:(?:{_KINDS}) )?(?:{_COUNTED})\b(?! per | in 100)"
     r"| of (?:the|these|those|them)\b| of (?!100\b)\d[\d,]* (?:patients|deaths|events|rows)| (?:still )?at risk)"
     r"|(?<=\()[1-4](?=\) (?:are|were) )|(?<=\bn = )[1-4](?![\d,.]\d|\d)",
     re.IGNORECASE,
 )
+# "<5 deaths for 2 coefficients (2.0 each, ..." would give the count away.
+_SHARED_OUT = re.compile(rf"({HIDDEN} [^.(]*\()[\d.]+ each")
 _ROW_NUMBERS = re.compile(r"\b([Rr]ows?) \d+(?:(?:, | and )\d[\d,]*(?<!,))*(?: more)?")
 
 
@@ -47,7 +53,8 @@ def as_shared(result: Result, hide_small_counts: bool) -> Result:
 
 
 def hide_in_text(text: str) -> str:
-    return _ROW_NUMBERS.sub(r"\1 not shown", _SMALL_COUNT.sub(HIDDEN, text))
+    hidden = _SHARED_OUT.sub(rf"\1{HIDDEN} each", _SMALL_COUNT.sub(HIDDEN, text))
+    return _ROW_NUMBERS.sub(r"\1 not shown", hidden)
 
 
 def _is_small(count: Cell) -> bool:

@@ -93,6 +93,7 @@ def _list(calculator, folder):
         writer.writeheader()
         writer.writerows({**patient, "since": time} for patient, time in zip(cycle(patients), survived.tolist()))
     sheet = read_sheet(folder / "list.csv")
-    request = ListRequest(at=5, survived="since", unit="years" if yearly else "days", inputs={}, today=dt.date.today())
+    unit, table = "years" if yearly else "days", find_population("us")
+    request = ListRequest(at=5, survived="since", unit=unit, inputs={}, today=dt.date.today(), population=table)
     assert len(score_sheet(calculator, sheet, request, silent).scored) == LIST_ROWS
     return best_time(lambda: score_sheet(calculator, sheet, request, silent), 1)

@@ -37,8 +37,7 @@ class ClinicListDialog(Dialog):
     """Any change scores the list again, and until that is done there is nothing to export."""
 
     def __init__(self, parent: QWidget, calculator: Calculator, surroundings: Surroundings) -> None:
-        super().__init__(parent, f"Clinic list: {model_name(calculator)}", Button.Close, (0, 0))
-        self.resize(parent.window().size() * 0.94)
+        super().__init__(parent, f"Clinic list: {model_name(calculator)}", Button.Close, (80, 48))
         self._calculator, self._surroundings = with_population(calculator, surroundings.population), surroundings
         self._path, self._choices = Path(), FOUND
         self._sheet: Sheet | None = None
@@ -116,7 +115,9 @@ class ClinicListDialog(Dialog):
             return
         self._runner.cancel()
         try:
-            work = partial(score_sheet, self._calculator, self._sheet, self._form.request())
+            work = partial(
+                score_sheet, self._calculator, self._sheet, self._form.request(self._surroundings.population)
+            )
         except Refusal as refusal:
             self._failed(refusal)
         else:
@@ -157,7 +158,11 @@ class ClinicListDialog(Dialog):
     def _copy(self) -> None:
         if self.scored and isinstance(view := self._table.widget(), TableView):
             work, outcome = copying(view, simulated=self.scored.result.simulated)
-            self._runner.start(work, lambda forms: (put_on_clipboard(forms), self._status.setText(outcome)))
+            self._runner.start(work, partial(self._copied, outcome))
+
+    def _copied(self, outcome: str, forms: tuple[str, str]) -> None:
+        put_on_clipboard(forms)
+        self._status.setText(outcome)
 
     def _save_workbook(self) -> None:
         if (scored := self.scored) and (path := self._ask_where("the workbook", "scored.xlsx", "Excel (*.xlsx)")):
@@ -166,7 +171,7 @@ class ClinicListDialog(Dialog):
     def _save_pages(self) -> None:
         around = self._surroundings
         if (scored := self.scored) and (path := self._ask_where("the pages", "pages.pdf", "PDF (*.pdf)")):
-            self._save(path, lambda step: save_patient_pages(path, scored.outlooks(around.population, step), around))
+            self._save(path, lambda step: save_patient_pages(path, scored.outlooks(step), around))
 
     def _ask_where(self, what: str, ending: str, filters: str) -> Path | None:
         path = ask_to_save(self, f"Save {what}", self._path.with_name(f"{self._path.stem} {ending}"), filters)
@@ -183,6 +188,6 @@ class ClinicListDialog(Dialog):
         if (scored := self.scored) and (printer := ask_for_printer(self, paper)):
 
             def work(progress: Progress) -> None:
-                paint_pages(printer, patient_pages(scored.outlooks(around.population, progress), around), paper)
+                paint_pages(printer, patient_pages(scored.outlooks(progress), around), paper)
 
             self._runner.start(work, lambda _: self._status.setText("Sent to the printer."))

@@ -12,6 +12,7 @@ from engine.analyses.clinic_list import ListRequest
 from engine.columns import Dates, Numbers
 from engine.errors import Refusal
 from engine.prediction.calculator import Calculator
+from engine.prediction.life_table import LifeTable
 from engine.prediction.outlook import clock
 from engine.prediction.typed_values import typed_number
 from engine.sheets.sheet import Sheet
@@ -32,7 +33,10 @@ class ClinicListForm(QWidget):
         first, start = calculator.model.span[0], calculator.wording.start
         times = clock.yearly_times(calculator.model, first)
         self._label, self._survived, self._unit, self._years = Choice(), Choice(), Choice(_UNITS), Text()
-        self._at, self._matcher = Choice((time, clock.duration(time)) for time in times), InputMatcher()
+        self._at, self._matcher = (
+            Choice((time, clock.after(time, calculator.wording)) for time in times),
+            InputMatcher(),
+        )
         self._at.set_value(clock.headline_time(calculator, first, times))
         self._add("Patient label", self._label)
         self._add(f"Time since {start}", self._survived)
@@ -57,7 +61,7 @@ class ClinicListForm(QWidget):
             self._matcher.set_subject(self._calculator, sheet.columns)
         self._show_what_applies()
 
-    def request(self) -> ListRequest:
+    def request(self, population: LifeTable | None) -> ListRequest:
         survived, unit, start = self._survived.value(), None, self._calculator.wording.start
         if not clock.asks_survived(self._calculator):
             survived = self._calculator.model.span[0]
@@ -74,6 +78,7 @@ class ClinicListForm(QWidget):
             inputs=self._matcher.matches(),
             label=self._label.value(),
             today=dt.date.today(),
+            population=population,
         )
 
     def _add(self, name: str, field: FormField) -> None:

@@ -3,7 +3,7 @@
 import datetime as dt
 from collections.abc import Sequence
 
-from PySide6.QtCore import Qt, Signal
+from PySide6.QtCore import QSize, Qt, Signal
 from PySide6.QtGui import QColor, QImageReader, QTextBlockFormat, QTextCharFormat
 from PySide6.QtWidgets import (
     QDialog,
@@ -41,7 +41,7 @@ class Dialog(QDialog):
         super().__init__(parent)
         self.setWindowTitle(title)
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        self.resize(*(count * self.fontMetrics().height() for count in lines))
+        self.resize((QSize(*lines) * self.fontMetrics().height()).boundedTo(parent.window().size() * 0.94))
         self.buttons = QDialogButtonBox(buttons)
         self.buttons.accepted.connect(self.accept)
         self.buttons.rejected.connect(self.reject)

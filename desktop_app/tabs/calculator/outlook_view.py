@@ -22,6 +22,7 @@ from engine.prediction.outlook.grids import Grid
 from engine.prediction.outlook.snapshot import Outlook
 
 _GAP = 22
+_SIDE_BY_SIDE = 58  # the width, in text sizes, that the icons and the curve need together
 
 
 class OutlookView(QScrollArea):
@@ -43,7 +44,7 @@ class OutlookView(QScrollArea):
         self._foldout = Foldout("For the clinician: figures before rounding")
         self._foldout.body.addWidget(self.details)
         self._foldout.button.toggled.connect(self._show_details)
-        pictures = QHBoxLayout()
+        pictures = self._pictures = QHBoxLayout()
         pictures.setSpacing(_GAP)
         pictures.addWidget(self.icons, 9, Qt.AlignmentFlag.AlignTop)
         pictures.addWidget(self.curve, 11, Qt.AlignmentFlag.AlignTop)
@@ -83,6 +84,8 @@ class OutlookView(QScrollArea):
         outlook, size = self._outlook, self.fontInfo().pixelSize()
         height = min(max(round(0.44 * self.height()), 16 * size), 30 * size)
         self.curve.setFixedHeight(height)
+        narrow, way = self.width() < _SIDE_BY_SIDE * size, QHBoxLayout.Direction
+        self._pictures.setDirection(way.TopToBottom if narrow else way.LeftToRight)
         for widget, count in ((self.icons, 1), (self._both, 2)):
             if outlook is not None and outlook.meaning is Meaning.COMPLETE and len(outlook.choices) == count:
                 widget.show_drawing(partial(icon_arrays, outlook, height=height, size=size), icons_text(outlook))

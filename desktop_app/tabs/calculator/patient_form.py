@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QAbstractButton, QCheckBox, QLineEdit, QPushButton
 from desktop_app.tabs.calculator.input_form import InputForm, Rows
 from desktop_app.tabs.calculator.time_form import TimeForm
 from desktop_app.widgets.fields import DropDown
-from desktop_app.widgets.messages import literal
+from desktop_app.widgets.messages import literal, plain_label
 from engine.errors import Refusal
 from engine.prediction.calculator import Calculator, Comparison
 from engine.prediction.input_checks import Fault, InputProblem
@@ -52,6 +52,8 @@ class PatientForm(QWidget):
         column = QVBoxLayout(self)
         column.setContentsMargins(0, 0, 6, 0)
         column.setSpacing(4)
+        not_for = f"\nNot for: {calculator.not_for}" if calculator.not_for else ""
+        column.addWidget(plain_label(f"For: {calculator.for_whom}{not_for}", "hint"))
         for part in (self._time, self._first, choices, self._second, last):
             column.addWidget(part)
             part.changed.connect(self.changed)

@@ -47,12 +47,12 @@ class ResultPane(QWidget):
         self.outlook: Outlook | None = None
         self.view, self.placeholder, self._stack = OutlookView(), Placeholder(), QStackedWidget()
         self._waiting, crowd, line = QWidget(), Painted(""), self.fontMetrics().height()
-        crowd.setFixedWidth(14 * line)
+        crowd.setFixedWidth(12 * line)
         crowd.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Fixed)
         crowd.setContextMenuPolicy(Qt.ContextMenuPolicy.NoContextMenu)
         crowd.show_drawing(faint_crowd)
         waiting = QHBoxLayout(self._waiting)
-        waiting.setContentsMargins(3 * line, 0, 0, 2 * line)
+        waiting.setContentsMargins(2 * line, 0, 0, line)
         waiting.addWidget(crowd)
         waiting.addWidget(self.placeholder)
         self._stack.addWidget(self._waiting)
@@ -79,7 +79,7 @@ class ResultPane(QWidget):
         top.addWidget(self._population_label)
         top.addWidget(self._population, 3)
         top.addStretch(1)
-        top.addWidget(self._hide)
+        bottom.addWidget(self._hide)
         bottom.addWidget(self._large)
         bottom.addWidget(self._status, 1)
         for button in (self._copy, self._pdf, self.print_button):
@@ -103,8 +103,8 @@ class ResultPane(QWidget):
 
     def controls(self) -> list[QWidget]:
         """What takes the keyboard, in reading order."""
-        top = (self._at.box, self._population.box, self._hide)
-        return [*top, *self.view.controls(), self._large, self._copy, self._pdf, self.print_button]
+        bottom = (self._hide, self._large, self._copy, self._pdf, self.print_button)
+        return [self._at.box, self._population.box, *self.view.controls(), *bottom]
 
     def show_outlook(self, outlook: Outlook | None) -> None:
         self.outlook = outlook

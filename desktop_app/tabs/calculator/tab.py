@@ -29,7 +29,7 @@ from engine.prediction.outlook.snapshot import Horizon
 from engine.results.phrases import counted
 from engine.settings import load_preferences, remember
 
-_FORM_LINES = 23  # the form's width, in line heights
+_FORM_LINES = 20, 23  # the form's least and usual width, in line heights
 
 
 class CalculatorTab(QWidget):
@@ -44,7 +44,7 @@ class CalculatorTab(QWidget):
         self._picker = Choice()
         self._picker.set_name("Calculator")
         self._picker.box.setStyleSheet("font-weight: bold;")
-        self._who, self._help = plain_label(role="hint"), plain_label(role="hint")
+        self._help = plain_label(role="hint")
         self._simulated = plain_label(SIMULATED_NOTICE, "error")
         self._scroll = scrolling()
         self._library = _button("&Library…", self._show_library)
@@ -90,10 +90,11 @@ class CalculatorTab(QWidget):
         self._help.setMinimumHeight(2 * line)
         self._help.setAlignment(Qt.AlignmentFlag.AlignTop)
         left = QWidget()
-        left.setFixedWidth(_FORM_LINES * line)
+        left.setMinimumWidth(_FORM_LINES[0] * line)
+        left.setMaximumWidth(_FORM_LINES[1] * line)
         column = QVBoxLayout(left)
         column.setContentsMargins(12, 10, 10, 9)
-        for widget in (self._picker, row_of(QWidget(), self._library, self._about), self._simulated, self._who):
+        for widget in (self._picker, row_of(QWidget(), self._library, self._about), self._simulated):
             column.addWidget(widget)
         column.addWidget(self._scroll, 1)
         column.addWidget(self._help)
@@ -101,8 +102,8 @@ class CalculatorTab(QWidget):
         row = QHBoxLayout(self)
         row.setContentsMargins(0, 0, 0, 0)
         row.setSpacing(0)
-        row.addWidget(left)
-        row.addWidget(self.results, 1)
+        row.addWidget(left, 1)
+        row.addWidget(self.results, 2)
 
     def _list_calculators(self) -> None:
         entries = self._stock.entries
@@ -137,8 +138,6 @@ class CalculatorTab(QWidget):
         self._list_calculators()
         with QSignalBlocker(self._picker):
             self._picker.set_value(entry.path)
-        not_for = f"\nNot for: {calculator.not_for}" if calculator.not_for else ""
-        self._who.setText(f"For: {calculator.for_whom}{not_for}")
         self._simulated.setVisible(calculator.origin.simulated)
         self._start_afresh()
 

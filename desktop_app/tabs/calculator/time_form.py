@@ -88,6 +88,7 @@ class TimeForm(Rows):
 
     def _edit(self, name: str, help_text: str, placeholder: str = "") -> QLineEdit:
         edit = QLineEdit(placeholderText=placeholder)
+        edit.setMinimumWidth(self.fontMetrics().height())  # so that a narrow form still shows the units whole
         edit.setAccessibleName(name)
         edit.setAccessibleDescription(help_text)
         edit.installEventFilter(self)

@@ -54,7 +54,7 @@ def calculate(calculator: Calculator, consultation: Consultation, population: Li
     if at is None or at not in (each.at for each in horizons):
         at = max(times) if consultation.times else clock.headline_time(calculator, survived, times)
     times = times if at in times else sorted([*times, at])
-    places = tuple(np.searchsorted(grid, times).tolist())
+    place, places = int(np.searchsorted(grid, at)), tuple(np.searchsorted(grid, times).tolist())
 
     risks = [Risks(label, np.clip(each, 0, 1), places) for label, each in zip(labels, every, strict=True)]
     chosen = 1 if consultation.second_choice is None else 2
@@ -73,7 +73,7 @@ def calculate(calculator: Calculator, consultation: Consultation, population: Li
         inputs=tuple(answers.input_lines(calculator, checked)),
         grid=grid,
         steps=steps,
-        place=int(np.searchsorted(grid, at)),
+        place=place,
         horizons=horizons,
         risks=risks[0],
         limits=_limits(risks[0], model.risk_se(patient, grid, survived)),
@@ -81,7 +81,7 @@ def calculate(calculator: Calculator, consultation: Consultation, population: Li
         benefits=tuple(risks[chosen:]),
         without_the_cancer=without,
         population=context.survival,
-        milestones=tuple(_milestones(model, patient, survived, at)),
+        milestones=tuple(_milestones(model, patient, survived, at, float(risks[0].total[place]))),
         mean=_mean(model, patient, at, survived) if model.meaning is Meaning.COMPLETE else None,
         others=lambda: tuple(_other_estimate(detail, patient, at, survived) for detail in details),
         cautions=(*model_cautions(calculator), *cautions),
@@ -155,7 +155,10 @@ def _limits(risks: Risks, errors: FloatArray | None) -> tuple[FloatArray, FloatA
     return 1 - upper, 1 - lower
 
 
-def _milestones(model: Model, patient: Patients, survived: float, at: float) -> Iterator[tuple[float, float]]:
+def _milestones(
+    model: Model, patient: Patients, survived: float, at: float, now: float
+) -> Iterator[tuple[float, float]]:
+    """`now` is the headline's risk."""
     if model.meaning is Meaning.ONE_AMONG_OTHERS:
         return
     first = model.span[0]
@@ -164,9 +167,12 @@ def _milestones(model: Model, patient: Patients, survived: float, at: float) -> 
     *reached, last = 1 - model.risk(patient, np.array([*starts, at]))[0].sum(axis=1)
     smooth = model.jump_times() is None
     for start, alive in zip(starts, reached, strict=True):
-        # Dividing one curve saves asking again, but is inexact across a jump or where hardly anyone is left.
-        divisible = smooth and start != survived and alive > 1e-3
-        risk = 1 - last / alive if divisible else model.risk(patient, np.array([at]), start).sum()
+        if start in (survived, first):
+            risk = now if start == survived else 1 - last
+        elif smooth and alive > 1e-3:  # dividing saves asking again, but is inexact at a jump or with few left
+            risk = 1 - last / alive
+        else:
+            risk = model.risk(patient, np.array([at]), start).sum()
         if -_ROUNDING <= risk <= 1 + _ROUNDING:
             yield start, float(np.clip(risk, 0, 1))
 

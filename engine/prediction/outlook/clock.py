@@ -89,6 +89,8 @@ def duration(time: float) -> str:
 
 def ahead(survived: float, at: float) -> str:
     """The time between the two, such that the three times in a sentence add up."""
+    if at - survived < 0.5 and not _whole_months(survived):  # a part of a month is then too much to round away
+        return counted(round((at - survived) * DAYS_PER_YEAR), "day")
     if _whole_months(at) and completed_months(survived) and at > survived:
         return elapsed(at - completed_months(survived) / 12)
     return elapsed(at - survived)

@@ -72,6 +72,14 @@ def test_the_page_follows_the_sites_settings(qapp, tmp_path, capsys):
     assert {"Example", "Finland"} <= set(page.extract_text().split())
 
 
+def test_the_page_leads_up_to_the_time_asked_for_year_by_year(tmp_path, capsys):
+    rows = risk_rows(capsys, *OESOPHAGEAL, "--survived", "1", "--at", "3.5", "--pdf", str(tmp_path / "page.pdf"))
+    assert [row["time"] for row in rows] == [3.5]
+    text = " ".join(PdfReader(tmp_path / "page.pdf").pages[0].extract_text().split())
+    assert "Years after surgery 2 3 3.5 Alive" in text
+    assert "later (3 years 6 months after surgery)" in text
+
+
 def test_without_a_page_it_loads_neither_qt_nor_the_large_libraries():
     script = (
         "import sys; from desktop_app.command_line import main; main(sys.argv[1:]);"

@@ -6,6 +6,7 @@ import pytest
 
 from engine.analyses.clinic_list import ListRequest, answered, score_sheet
 from engine.errors import Unanswered
+from engine.prediction.general_population import find_population
 from engine.prediction.outlook import clock
 from engine.prediction.outlook.calculation import calculate
 from engine.progress import silent
@@ -43,10 +44,18 @@ def test_each_row_gets_the_figure_that_the_calculator_gives_it_alone(kind, tmp_p
         tmp_path, kind, [{**each.answers, "since": each.survived} for each in patients], at=at, unit="years"
     )
     assert reasons(listed) == [""] * 15
-    for patient, risks, (page, _) in zip(patients, listed.scores.risks, listed.outlooks(None, silent), strict=True):
+    for patient, risks, (page, _) in zip(patients, listed.scores.risks, listed.outlooks(silent), strict=True):
         alone = calculate(calculator, patient)
         np.testing.assert_allclose(risks, alone.risks.by_outcome[alone.grid == at][0], atol=1e-12)
         np.testing.assert_allclose(risks, page.risks.by_outcome[page.place], atol=1e-12)
+
+
+def test_a_row_that_outlives_the_general_population_says_so(tmp_path):
+    # From year 3 to 5 the model gives a man of 85 about 85%, and the life table under 75%.
+    rows = [{**PAPER_PATIENT, "age": age, "since": 3} for age in (85, 65, 20)]
+    cautions = scored(tmp_path, "oesophageal", rows, unit="years", population=find_population("us")).scores.cautions
+    assert cautions.missing.tolist() == [False, True, True]
+    assert "better survival than the general population" in cautions.levels[cautions.codes[0]]
 
 
 def test_predict_counts_completed_years_from_a_date(tmp_path):
@@ -79,7 +88,7 @@ def test_rows_that_cannot_be_scored_get_a_reason_and_no_number(tmp_path):
     assert first[:2] == [2, "=P0"]
     assert "usual range of 45 to 75" in first[6]
     assert second[2:5] == [None] * 3
-    assert [label for _, label in listed.outlooks(None, silent)] == ["=P0"]
+    assert [label for _, label in listed.outlooks(silent)] == ["=P0"]
 
 
 def test_ambiguous_dates_are_asked_about(tmp_path):

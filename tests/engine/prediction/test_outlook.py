@@ -116,7 +116,11 @@ def test_the_papers_own_patient_is_within_the_rounding_of_its_coefficients():
 
 @pytest.mark.parametrize(
     ("kind", "answers"),
-    [("oesophageal", PAPER_PATIENT), ("predict-breast-3.1", BREAST_PATIENT), ("cox_each", LOCAL_PATIENT)],
+    [
+        ("oesophageal", PAPER_PATIENT),
+        ("predict-breast-3.1", BREAST_PATIENT),
+        *((kind, LOCAL_PATIENT) for kind in ("cox", "cox_each", "cox_net", "strata")),
+    ],
 )
 def test_each_year_survived_shows_what_the_calculator_would_then_say(kind, answers):
     milestones = outlook_of(kind, answers, survived=2, at=5).milestones
@@ -268,6 +272,11 @@ def test_years_from_now_count_from_the_very_day():
     assert grids.by_year(outlook).rows[0][1:] == ("3", "4", "4.55", "5")
     too_far = outlook_of("oesophageal", PAPER_PATIENT, survived=3.5, ahead=2)
     assert (too_far.horizon, too_far.horizons) == ((5, None), ((4.5, 1), (4, None), (5, None)))
+
+
+def test_a_few_weeks_ahead_are_not_rounded_up_to_months():
+    outlook = outlook_of("oesophageal", PAPER_PATIENT, survived=5 - 32 / 365.25)
+    assert "32 days later (5 years after surgery)" in sentences.headline(outlook)
 
 
 def test_recurrence_is_never_plain_alive():

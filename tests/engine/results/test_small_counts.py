@@ -42,6 +42,8 @@ def test_nothing_points_to_a_single_patient():
     ("sentence", "hidden"),
     [
         ("Only 3 patients had 1 death.", "Only <5 patients had <5 death."),
+        ("Only 4 deaths for 2 coefficients (2.0 each).", "Only <5 deaths for 2 coefficients (<5 each)."),
+        ("2 hidden rows; 3 recurrences and 1 from the rest", "<5 hidden rows; <5 recurrences and <5 from the rest"),
         ("2 of the 60 were lost; 4 died.", "<5 of the 60 were lost; <5 died."),
         ("Deaths on day zero (2) are kept.", "Deaths on day zero (<5) are kept."),
         ("Distant (n = 4), local (n = 4,200)", "Distant (n = <5), local (n = 4,200)"),

@@ -178,7 +178,7 @@ def test_by_keyboard_alone_from_an_empty_form_to_the_printer_and_the_next_patien
     tab.activateWindow()
     qtbot.waitUntil(tab.isActiveWindow)
     QTest.keyClick(QApplication.focusWidget(), Key.Key_N, CONTROL)
-    qtbot.wait(1)
+    qtbot.wait(QApplication.keyboardInputInterval() + 50)  # or Qt takes the next "2" as the rest of "22"
     assert {edit.text() for edit in shown(tab, QLineEdit)} == {""}
     assert named(tab, "Sex", QComboBox).currentText() == ""
     assert not offers_output(tab)
@@ -415,7 +415,7 @@ def test_every_control_has_a_name_and_the_tab_fits_a_small_screen(tab):
     click(tab, "Five years on")
     controls = [*shown(tab, QLineEdit), *shown(tab, QComboBox)]
     assert all(control.accessibleName() for control in controls)
-    assert tab.minimumSizeHint().boundedTo(QSize(1100, 500)) == tab.minimumSizeHint()
+    assert tab.minimumSizeHint().boundedTo(QSize(910, 420)) == tab.minimumSizeHint()
 
 
 def test_a_clinic_list_from_spreadsheet_to_workbook_and_pages(qtbot, tab, tmp_path, monkeypatch):
