@@ -5,6 +5,7 @@ from itertools import product
 
 import numpy as np
 
+from engine.arrays import IntArray
 from engine.cohort.cohort import Cohort
 from engine.errors import Refusal
 from engine.numerics.newton import Maximum
@@ -32,19 +33,15 @@ def require_events(cohort: Cohort, cause: str, terms: Sequence[Term] = ()) -> No
             f"There are no {noun} among the {counted(len(cohort), 'patient')}.",
             "Choose another outcome, include more patients or follow-up, or check what each status value means.",
         )
+    with_event = cohort.take(events) if terms else cohort
     for term in terms:
         parts = term.of if isinstance(term, Interaction) else (term,)
         factors = [part for part in parts if isinstance(part, Categorical)]
-        if len(factors) < len(parts):
+        if len(factors) < len(parts) or (had := _cell_counts(with_event, factors)).all():
             continue
-        cell = np.zeros(len(cohort), np.int64)
-        for factor in factors:
-            codes = cohort.column(factor.column).as_labels().with_levels(factor.levels).codes
-            cell = cell * len(factor.levels) + codes
-        cells = list(product(*([f'"{part.column}" = "{level}"' for level in part.levels] for part in factors)))
-        patients = np.bincount(cell, minlength=len(cells))
-        empty = np.flatnonzero((np.bincount(cell[events], minlength=len(cells)) == 0) & (patients > 0))
-        if empty.size:
+        patients = _cell_counts(cohort, factors)
+        if (empty := np.flatnonzero((had == 0) & (patients > 0))).size:
+            cells = list(product(*([f'"{part.column}" = "{level}"' for level in part.levels] for part in factors)))
             named = [f"the {counted(patients[k], 'patient')} with {' and '.join(cells[k])}" for k in empty]
             more = ["those at other levels"] if len(named) > MOST_LEVELS_NAMED else []
             raise Refusal(
@@ -52,6 +49,15 @@ def require_events(cohort: Cohort, cause: str, terms: Sequence[Term] = ()) -> No
                 "so the effect of that level cannot be estimated.",
                 f'Merge the level with another, leave those patients out, or take "{term.label}" out of the model.',
             )
+
+
+def _cell_counts(cohort: Cohort, factors: Sequence[Categorical]) -> IntArray:
+    """How many patients have each combination of levels."""
+    cell, cells = np.zeros(len(cohort), np.int64), 1
+    for factor in factors:
+        codes = cohort.column(factor.column).as_labels().with_levels(factor.levels).codes
+        cell, cells = cell * len(factor.levels) + codes, cells * len(factor.levels)
+    return np.bincount(cell, minlength=cells)
 
 
 def require_convergence(maximum: Maximum, names: Sequence[str], cohort: Cohort, cause: str) -> None:

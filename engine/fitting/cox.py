@@ -8,11 +8,12 @@ import numpy as np
 from engine.arrays import IntArray
 from engine.cohort.cohort import Cohort
 from engine.errors import Refusal
+from engine.fitting.baselines import known_to
 from engine.fitting.checks import events_named
 from engine.fitting.choosing import chosen_causes, refuse_outcome_columns
 from engine.fitting.coverage import coverage, require_start
 from engine.fitting.fit import Fit
-from engine.fitting.hazards import FollowUpOf, HazardsFit, known_patients, solve, stratum_of, with_new_baselines
+from engine.fitting.hazards import FollowUpOf, HazardsFit, solve, stratum_of, with_new_baselines
 from engine.numerics.partial_likelihood import FollowUp
 from engine.prediction.cox import CoxModel, Ties
 from engine.prediction.terms import Categorical, Term, columns_used
@@ -55,7 +56,7 @@ def fit_cox(
 
 def recalibrate(model: CoxModel, cohort: Cohort, progress: Progress) -> Fit:
     """Keep the effects, and estimate the baselines again from a cohort that may enter late."""
-    cohort, stratum = known_patients(model, cohort, model.strata), None
+    cohort, stratum = known_to(cohort, _with_strata(model)), None
     if model.strata:
         labels = stratum_of(cohort, model.strata)
         if absent := [level for level, count in zip(labels.levels, labels.counts, strict=True) if not count]:
@@ -79,7 +80,11 @@ def _follow_up(cohort: Cohort, stratum: IntArray | None, ties: Ties) -> FollowUp
 
 
 def _inputs(model: CoxModel) -> tuple[str, ...]:
-    return columns_used([*model.terms, *([model.strata] if model.strata else [])])
+    return columns_used(_with_strata(model))
+
+
+def _with_strata(model: CoxModel) -> list[Term]:
+    return [*model.terms, *([model.strata] if model.strata else [])]
 
 
 def _eventless_strata(model: CoxModel, cohort: Cohort) -> str:

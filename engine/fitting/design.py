@@ -8,14 +8,18 @@ import numpy as np
 
 from engine.arrays import FloatArray, IntArray
 from engine.cohort.cohort import Cohort
+from engine.columns import take
 from engine.errors import Refusal
 from engine.numerics.blocks import group_sums, row_blocks
 from engine.prediction.terms import Spline, Term, columns_used, design_matrix, design_names, design_slices
+from engine.progress import Progress, silent
 from engine.results.phrases import quoted
 
 # A column is a repeat when the earlier ones leave less than this share of its variance unexplained.
 COLLINEAR = 1e-11
 MOST_COLUMNS = 500
+ROWS_AT_A_TIME = 16_000
+DOING = "Checking the predictors"
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -33,7 +37,9 @@ class Design:
         return design_names(self.terms)
 
 
-def standardised_design(terms: Sequence[Term], cohort: Cohort, stratum: IntArray | None = None) -> Design:
+def standardised_design(
+    terms: Sequence[Term], cohort: Cohort, stratum: IntArray | None = None, progress: Progress = silent
+) -> Design:
     """Refuses constant and collinear columns by name. The cohort must be complete in the terms' columns."""
     if (width := len(design_names(terms))) > MOST_COLUMNS:
         raise Refusal(
@@ -41,14 +47,13 @@ def standardised_design(terms: Sequence[Term], cohort: Cohort, stratum: IntArray
             "Group rare levels, or use fewer predictors and interactions.",
         )
     with np.errstate(all="ignore"):
-        raw = design_matrix(terms, cohort.patients(columns_used(terms))) if terms else np.empty((len(cohort), 0))
+        matrix = row_major_design(terms, cohort, progress)
         began = time.perf_counter()
-        centre = raw.mean(axis=0)
-        matrix, products = np.empty(raw.shape), np.zeros((width, width))
-        for rows in row_blocks(*raw.shape):
-            block = np.subtract(raw[rows], centre, out=matrix[rows])
+        centre, products = np.full(len(cohort), 1 / len(cohort)) @ matrix, np.zeros((width, width))
+        for rows in row_blocks(*matrix.shape):
+            progress(0.5, DOING)
+            block = np.subtract(matrix[rows], centre, out=matrix[rows])
             products += block.T @ block
-    del raw
     if not (finite := np.isfinite(np.diag(products))).all():
         raise Refusal(
             f'"{design_names(terms)[int(finite.argmin())]}" holds numbers too large to compute with.',
@@ -56,7 +61,7 @@ def standardised_design(terms: Sequence[Term], cohort: Cohort, stratum: IntArray
         )
     spread = np.sqrt(np.diag(products) / len(cohort))
     # Centring a constant leaves rounding error rather than zeros.
-    scale = np.where(spread > 1e-12 * np.abs(centre), spread, np.inf)
+    scale = np.where(spread > 1e-10 * np.abs(centre), spread, np.inf)
     matrix *= 1 / scale
     correlation = products / np.outer(scale, scale) / len(cohort)
     if stratum is not None:
@@ -64,6 +69,16 @@ def standardised_design(terms: Sequence[Term], cohort: Cohort, stratum: IntArray
         correlation -= sums.T @ (sums / np.maximum(np.bincount(stratum), 1)[:, None]) / len(cohort)
     _refuse_redundant(terms, correlation, np.isinf(scale).tolist())
     return Design(tuple(terms), matrix, centre, scale, time.perf_counter() - began)
+
+
+def row_major_design(terms: Sequence[Term], cohort: Cohort, progress: Progress) -> FloatArray:
+    """Built a few rows at a time, so that it is never held twice."""
+    matrix, patients = np.empty((len(cohort), len(design_names(terms)))), cohort.patients(columns_used(terms))
+    for first in range(0, len(cohort), ROWS_AT_A_TIME):
+        progress(first / len(cohort) / 2, DOING)
+        rows = slice(first, first + ROWS_AT_A_TIME)
+        matrix[rows] = design_matrix(terms, take(patients, rows))
+    return matrix
 
 
 def _refuse_redundant(terms: Sequence[Term], correlation: FloatArray, constant: list[bool]) -> None:

@@ -7,10 +7,11 @@ import numpy as np
 
 from engine.cohort.cohort import Cohort
 from engine.errors import Refusal
+from engine.fitting.baselines import known_to
 from engine.fitting.choosing import EACH_CAUSE, chosen_causes
 from engine.fitting.coverage import coverage, require_start
 from engine.fitting.fit import Fit
-from engine.fitting.hazards import FollowUpOf, HazardsFit, known_patients, solve, with_new_baselines
+from engine.fitting.hazards import FollowUpOf, HazardsFit, solve, with_new_baselines
 from engine.numerics.partial_likelihood import FollowUp
 from engine.numerics.risk_sets import risk_sets
 from engine.prediction.fine_gray import FineGrayModel
@@ -41,7 +42,7 @@ def fit_fine_gray(
 
 def recalibrate(model: FineGrayModel, cohort: Cohort, progress: Progress) -> Fit:
     """Keep the effects, and estimate the baselines again from a cohort that may enter late."""
-    cohort = known_patients(model, cohort)
+    cohort = known_to(cohort, model.terms)
     covered = coverage(cohort)
     require_start(covered, model.span[0])
     updated = msgspec.structs.replace(model, span=(model.span[0], covered.span[1]))

@@ -12,12 +12,12 @@ from engine.arrays import FloatArray, IntArray
 from engine.cohort.cohort import Cohort
 from engine.columns import Labels
 from engine.fitting.checks import few_events, require_convergence, require_events
-from engine.fitting.design import Design, standardised_design
+from engine.fitting.design import Design, row_major_design, standardised_design
 from engine.fitting.fit import Estimates, Fit, Refit
 from engine.numerics.partial_likelihood import EventTimes, FollowUp, PartialLikelihood, Point
 from engine.numerics.regression import Regression, regress, regress_again
 from engine.prediction.hazards import Baseline, Hazard, HazardsModel
-from engine.prediction.terms import Categorical, Interaction, Term, columns_used, design_matrix, design_slices
+from engine.prediction.terms import Categorical, Interaction, Term, design_slices
 from engine.progress import Progress, portion
 
 FollowUpOf = Callable[[str], FollowUp]
@@ -28,7 +28,7 @@ class HazardsFit(Fit):
     """A fit that keeps its workings, for the checks and the univariable models that follow it."""
 
     model: HazardsModel
-    design: Design
+    design: Design  # its rows, and the regressions', are in order of time
     regressions: tuple[Regression, ...]
 
     def alone(self, term: Term, progress: Progress) -> list[Estimates]:
@@ -51,6 +51,7 @@ class Solved:
     """Each cause's regression, before a family wraps them in its model."""
 
     cohort: Cohort
+    order: IntArray  # of the patients in the design
     design: Design
     regressions: tuple[Regression, ...]
     estimates: tuple[Estimates, ...]
@@ -62,7 +63,7 @@ class Solved:
         def refit(weights: FloatArray, progress: Progress) -> Refit:
             hazards, sound = [], True
             for hazard, regression in zip(model.hazards, self.regressions, strict=True):
-                estimate, point, converged = regress_again(regression, weights, progress)
+                estimate, point, converged = regress_again(regression, weights[self.order], progress)
                 baselines = _baselines(point, len(hazard.baselines), None)
                 coefficients = estimate / self.design.scale
                 hazards.append(msgspec.structs.replace(hazard, coefficients=coefficients, baselines=baselines))
@@ -97,33 +98,28 @@ def solve(
 ) -> Solved:
     for cause in causes:
         require_events(cohort, cause)
-    progress(0, "Checking the predictors")
-    design = standardised_design(terms, cohort, stratum)
+    # In order of time, the sums over risk sets run along memory instead of jumping about in it.
+    began = time.perf_counter()
+    order = np.argsort(cohort.time if stratum is None else cohort.time + stratum * (cohort.time.max() + 1))
+    sorting = time.perf_counter() - began
+    design = standardised_design(
+        terms, cohort.take(order), None if stratum is None else stratum[order], portion(progress, 0, 0.1)
+    )
     for cause in causes:
+        progress(0.1, "Checking the predictors")
         require_events(cohort, cause, terms)
     strata = 1 if stratum is None else int(stratum.max()) + 1
     regressions, estimates, hazards = [], [], []
     for place, cause in enumerate(causes):
-        began = time.perf_counter() - design.seconds / len(causes)
-        step = portion(progress, place / len(causes), (place + 1) / len(causes))
-        regression = regress(EventTimes(follow_up_of(cause)), design.matrix, step)
+        began = time.perf_counter() - (sorting + design.seconds) / len(causes)
+        step = portion(portion(progress, 0.1, 1), place / len(causes), (place + 1) / len(causes))
+        regression = regress(EventTimes(follow_up_of(cause).take(order)), design.matrix, step)
         part = _estimates(regression, design.names, design.scale, cohort, cause, began)
         baselines = _baselines(regression.point, strata, design.scale)
         regressions.append(regression)
         estimates.append(part)
         hazards.append(Hazard(coefficients=part.values, covariance=part.covariance, baselines=baselines))
-    return Solved(cohort, design, tuple(regressions), tuple(estimates), tuple(hazards))
-
-
-def known_patients(model: HazardsModel, cohort: Cohort, strata: Categorical | None = None) -> Cohort:
-    """Those whom the model can score."""
-    terms = [*model.terms, *([strata] if strata else [])]
-    cohort = cohort.complete(columns_used(terms))
-    for term in terms:
-        if isinstance(term, Categorical):
-            unknown = stratum_of(cohort, term).missing
-            cohort = cohort.leave_out(unknown, f'a value of "{term.column}" that the model does not know')
-    return cohort
+    return Solved(cohort, order, design, tuple(regressions), tuple(estimates), tuple(hazards))
 
 
 def stratum_of(cohort: Cohort, strata: Categorical) -> Labels:
@@ -140,8 +136,8 @@ def with_new_baselines(
     unpublishable: str = "",
 ) -> Fit:
     """The model's effects held fixed, and its baselines estimated from this cohort."""
-    raw = design_matrix(model.terms, cohort.patients(columns)) if model.terms else np.empty((len(cohort), 0))
-    matrix, unit = np.ascontiguousarray(raw - model.centre), np.ones(len(model.centre))
+    matrix, unit = row_major_design(model.terms, cohort, progress), np.ones(len(model.centre))
+    matrix -= model.centre
 
     def estimated(cause: str, hazard: Hazard, weights: FloatArray) -> tuple[Hazard, Estimates]:
         began, rows = time.perf_counter(), np.flatnonzero(weights)
@@ -153,7 +149,7 @@ def with_new_baselines(
         return msgspec.structs.replace(hazard, baselines=baselines), part
 
     def recalibrated(weights: FloatArray, progress: Progress) -> tuple[HazardsModel, tuple[Estimates, ...]]:
-        progress(0, "Estimating the baseline again")
+        progress(0.5, "Estimating the baseline again")
         parts = [estimated(*pair, weights) for pair in zip(model.outcomes, model.hazards, strict=True)]
         hazards = tuple(hazard for hazard, _ in parts)
         return msgspec.structs.replace(model, hazards=hazards).pooled(), tuple(part for _, part in parts)

@@ -1,5 +1,6 @@
 """Cox's partial likelihood, and Fine and Gray's, from sums over the distinct event times."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -90,13 +91,17 @@ def _chance_observed(exits: RiskSets, weights: FloatArray, ended: BoolArray) -> 
 
 
 class PartialLikelihood:
-    def __init__(self, times: EventTimes, matrix: FloatArray) -> None:
-        self.times, self.matrix = times, matrix
+    """`pulse` is called between passes over the rows, so that Cancel is prompt."""
+
+    def __init__(self, times: EventTimes, matrix: FloatArray, pulse: Callable[[], None] = lambda: None) -> None:
+        self.times, self.matrix, self.pulse = times, matrix, pulse
         self.lingering_matrix = matrix[:0] if times.lingering is None else matrix[times.lingering.rows]
 
     def __call__(self, coefficients: FloatArray) -> tuple[float, FloatArray, FloatArray]:
         point = Point(self, coefficients)
-        return point.loglik, point.score(), point.information()
+        score = point.score()
+        self.pulse()
+        return point.loglik, score, point.information()
 
 
 class Point:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from engine.arrays import BoolArray, FloatArray
-from engine.numerics.newton import Maximum, maximise
+from engine.numerics.newton import Maximum, Pulse, maximise
 from engine.numerics.partial_likelihood import EventTimes, FollowUp, PartialLikelihood, Point
 from engine.numerics.sandwich import score_variance
 from engine.progress import Progress, portion, silent
@@ -53,7 +53,8 @@ def regress(
     times: EventTimes, matrix: FloatArray, progress: Progress = silent, start: FloatArray | None = None
 ) -> Regression:
     """`matrix` is centred and row-major."""
-    likelihood = PartialLikelihood(times, matrix)
+    progress = pulse = Pulse(progress)
+    likelihood = PartialLikelihood(times, matrix, pulse.again)
     if start is None:
         start = _trial_estimate(times.follow_up, matrix, portion(progress, 0, 0.1))
     maximum = maximise(likelihood, start, portion(progress, 0.1, 0.9), tolerance=TOLERANCE)
@@ -77,7 +78,7 @@ def regress(
         maximum = replace(maximum, loglik=point.loglik, covariance=inverse, converged=informed, diverging=diverging)
         if times.follow_up.competing is None:
             return Regression(maximum, inverse, point)
-        return Regression(maximum, inverse @ score_variance(point) @ inverse, point)
+        return Regression(maximum, inverse @ score_variance(point, portion(progress, 0.9, 1)) @ inverse, point)
 
 
 def regress_again(original: Regression, weights: FloatArray, progress: Progress) -> tuple[FloatArray, Point, bool]:
@@ -96,7 +97,9 @@ def regress_again(original: Regression, weights: FloatArray, progress: Progress)
     maximum = maximise(anchored, original.estimate, progress, tolerance=1e-5)
     informed = np.diag(maximum.covariance) < 1e3 * np.diag(original.maximum.covariance)
     with np.errstate(all="ignore"):
-        return maximum.estimate, Point(likelihood, maximum.estimate), maximum.converged and bool(informed.all())
+        if np.isfinite((point := Point(likelihood, maximum.estimate)).loglik):
+            return maximum.estimate, point, maximum.converged and bool(informed.all())
+    return original.estimate, Point(likelihood, original.estimate), False  # it ran away too far to give any risks
 
 
 def _trial_estimate(follow_up: FollowUp, matrix: FloatArray, progress: Progress) -> FloatArray:

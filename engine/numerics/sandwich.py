@@ -6,11 +6,14 @@ from scipy.sparse import csr_array
 from engine.arrays import FloatArray, IntArray
 from engine.numerics.blocks import group_sums, row_blocks
 from engine.numerics.partial_likelihood import Point
+from engine.progress import Progress, silent
+
+DOING = "Estimating standard errors"
 
 Lookup = tuple[FloatArray, IntArray, FloatArray]  # a table, each patient's row of it, and that row's multiple
 
 
-def score_variance(point: Point) -> FloatArray:
+def score_variance(point: Point, progress: Progress = silent) -> FloatArray:
     """The sum of squares of each row's influence. Under delayed entry the weights are taken as known."""
     times, lingering = point.times, point.times.lingering
     last, event = times.sets.last, times.follow_up.event
@@ -22,25 +25,40 @@ def score_variance(point: Point) -> FloatArray:
     if times.sets.before is not None:
         lookups.append((so_far, np.maximum(times.sets.before, 0), -point.risk * (times.sets.before >= 0)))
     if lingering:
+        progress(0.1, DOING)
         later = np.cumsum((drift * lingering.observed[:, None])[::-1], axis=0)[::-1]
-        joins, weight = np.zeros_like(last), np.zeros_like(point.risk)
+        joins, weight = np.minimum(last + 1, times.count - 1), np.zeros_like(point.risk)
         joins[lingering.rows], weight[lingering.rows] = lingering.joins, point.lingering_risk
         lookups.append((later, joins, weight))
         if times.sets.before is None:
+            progress(0.2, DOING)
             lookups += _censoring_lookups(point, later)
     residual = event - point.expected
     variance = np.zeros((point.matrix.shape[1],) * 2)
-    tables, places, multiples = zip(*lookups, strict=True)
-    table, each = np.concatenate(tables), len(tables)
-    firsts = np.cumsum([0, *map(len, tables[:-1])])
     for rows in row_blocks(len(last), len(variance) // 4):
-        place = np.column_stack([own[rows] + first for own, first in zip(places, firsts, strict=True)])
-        multiple = np.column_stack([own[rows] for own in multiples])
-        starts = np.arange(0, place.size + 1, each)
-        influence = csr_array((multiple.ravel(), place.ravel(), starts), shape=(len(place), len(table))) @ table
-        influence += point.matrix[rows] * residual[rows, None]
+        progress(0.4 + 0.6 * rows.start / len(last), DOING)
+        influence = point.matrix[rows] * residual[rows, None]
+        influence += _looked_up(lookups, rows)
         variance += influence.T @ influence
     return variance
+
+
+def _looked_up(lookups: list[Lookup], rows: slice) -> FloatArray:
+    """One sparse product with the stretch of each table that these rows use: short, if they are in order of time."""
+    stretches, places, first = [], [], 0
+    for table, place, _ in lookups:
+        own = place[rows]
+        low, high = own.min(), own.max() + 1
+        if high - low > len(own):  # scattered, as times of entry are
+            stretches.append(table[own])
+            places.append(first + np.arange(len(own)))
+        else:
+            stretches.append(table[low:high])
+            places.append(first + own - low)
+        first += len(stretches[-1])
+    multiples = np.column_stack([multiple[rows] for _, _, multiple in lookups])
+    entries = multiples.ravel(), np.column_stack(places).ravel(), np.arange(0, multiples.size + 1, len(lookups))
+    return np.asarray(csr_array(entries, shape=(len(multiples), first)) @ np.concatenate(stretches))
 
 
 def _censoring_lookups(point: Point, later_drift: FloatArray) -> list[Lookup]:
