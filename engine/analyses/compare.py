@@ -10,6 +10,7 @@ from typing import Any
 import msgspec
 import numpy as np
 
+from engine.analyses.model_effects import CHI_SQUARED_FIELDS
 from engine.analyses.model_request import ModelRequest
 from engine.analyses.request import Context, Findings, Request
 from engine.cohort.cohort import Cohort
@@ -26,6 +27,7 @@ _SAME_LIKELIHOOD = {"strata": "strata", "ties": "methods for ties", "life_table"
 # Options that list what is in a model, so that fewer entries give a model within it.
 _TERM_OPTIONS = {"predictors", "splines", "interactions", "categorical", "time_varying"}
 _TERM_OPTIONS |= {"chance", "timing", "phi", "gamma", "rho"}
+_REPORT_OPTIONS = {"ph_time", "plot_every_term", "bootstrap", "seed"}  # they leave a model without selection as it is
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -75,7 +77,7 @@ class CompareRequest(Request, frozen=True, kw_only=True, tag="compare"):
         tests = [] if pseudo else list(_tests(candidates))
         notes = [f"{quoted(refitted)} had to be fitted again, to the patients in every model."] if refitted else []
         if not tests and not pseudo:
-            notes.append("No model lies within another, so there is no likelihood-ratio test.")
+            notes.append("No model is another with terms added, so there is no likelihood-ratio test.")
         result = Result(
             title="Comparison of models",
             headline=f'On the same {counted(len(cohort), "patient")}, "{by_aic}" has the lowest AIC{agreement}.',
@@ -140,12 +142,16 @@ def _same_follow_up(first: Cohort, second: Cohort) -> bool:
 
 def _lies_within(small: _Candidate, large: _Candidate) -> bool:
     def within(key: str, part: Any, whole: Any) -> bool:
+        if key == "df":  # a straight line lies within every spline; other splines have different knots
+            return part in (1, whole)
+        if key == "interactions":
+            return set(map(frozenset, part)) <= set(map(frozenset, whole))
         if key not in _TERM_OPTIONS or part is None or whole is None:
             return bool(part == whole)
         return part.items() <= whole.items() if isinstance(part, dict) else set(part) <= set(whole)
 
     options = [msgspec.structs.asdict(one.request) for one in (small, large)]
-    own = options[0].keys() - set(Request.__struct_fields__)
+    own = options[0].keys() - set(Request.__struct_fields__) - _REPORT_OPTIONS
     selected = any(getattr(one.request, "candidates", None) for one in (small, large))
     return (
         small.parameters < large.parameters
@@ -191,8 +197,6 @@ def _tests_table(rows: Sequence[Row]) -> Table:
     fields = (
         Field("smaller", "Smaller model"),
         Field("larger", "Larger model"),
-        Field("chisq", "Chi-squared", Style.NUMBER),
-        Field("df", "df", Style.WHOLE),
-        Field("p", "p", Style.P_VALUE),
+        *CHI_SQUARED_FIELDS,
     )
     return Table("tests", "Likelihood-ratio tests", fields, rows, "A small p says that the larger model fits better.")

@@ -36,6 +36,7 @@ class CoxRequest(HazardsRequest, frozen=True, kw_only=True, tag="cox"):
     strata: str | None = None
     ties: Ties = "efron"
     ph_time: TimeScale = "km"  # the scale of time in the tests of proportional hazards
+    plot_every_term: bool = False  # Schoenfeld residuals; otherwise those of the term most in doubt
 
     def columns(self) -> tuple[str, ...]:
         return self.predictors if self.strata is None else (*self.predictors, self.strata)
@@ -52,7 +53,9 @@ class CoxRequest(HazardsRequest, frozen=True, kw_only=True, tag="cox"):
         if not fit.terms:
             return FamilyReport(title, self._methods(fit), notes=_strata_notes(fit))
         overall = cox_checks.overall_table(fit, portion(progress, 0, 0.6))
-        trends = cox_checks.proportional_hazards(fit, self.ph_time, portion(progress, 0.6, 1))
+        trends = cox_checks.proportional_hazards(
+            fit, self.ph_time, portion(progress, 0.6, 1), plot_all=self.plot_every_term
+        )
         harrell = overall.rows[0]["harrell_c"]
         return FamilyReport(
             title,

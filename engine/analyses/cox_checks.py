@@ -2,10 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
 from engine.analyses.model_effects import CHI_SQUARED_FIELDS, SIGNIFICANT, cause_field, wald_test
+from engine.analyses.model_terms import TERM_FIELD, coefficient_titles, term_title
 from engine.arrays import FloatArray
 from engine.fitting.checks import events_named
 from engine.fitting.hazards import HazardsFit
@@ -15,14 +17,13 @@ from engine.numerics.inference import Z95, chi_squared_p
 from engine.numerics.partial_likelihood import PartialLikelihood
 from engine.numerics.regression import Regression
 from engine.prediction.terms import Term, design_slices
-from engine.progress import Progress
+from engine.progress import Progress, portion
 from engine.results.figures import Axis, Guide, Line, Plot, Points
 from engine.results.phrases import quoted
 from engine.results.tables import Field, Row, Style, Table
 
 TIME_SCALES = {"km": "Kaplan-Meier time", "identity": "time", "log": "log time (day zero counting as half a day)"}
 ALL_TERMS = "GLOBAL"
-MOST_PLOTS_A_CAUSE = 6
 MOST_RESIDUALS_DRAWN = 600
 FEWEST_EVENTS_TO_SMOOTH = 8
 
@@ -40,7 +41,6 @@ def overall_table(fit: HazardsFit, progress: Progress) -> Table:
         progress(place / len(fit.estimates), "Testing the model as a whole")
         times, width = regression.point.times, len(part.names)
         null, score, information = PartialLikelihood(times, fit.design.matrix)(np.zeros(width))
-        progress((place + 0.3) / len(fit.estimates), "Computing Harrell's C")
         follow_up = times.follow_up
         harrell = concordance(
             follow_up.time,
@@ -49,6 +49,7 @@ def overall_table(fit: HazardsFit, progress: Progress) -> Table:
             np.round(fit.design.matrix @ regression.estimate, 11),
             entry=None if times.sets.before is None else follow_up.entry,
             stratum=follow_up.stratum,
+            progress=portion(progress, (place + 0.3) / len(fit.estimates), (place + 1) / len(fit.estimates)),
         )
         ratio = 2 * (part.loglik - null)
         rows.append(
@@ -74,18 +75,25 @@ def overall_table(fit: HazardsFit, progress: Progress) -> Table:
     return Table("overall", "The model as a whole", (*cause_field(fit), harrell_field, *CHI_SQUARED_FIELDS), rows, note)
 
 
-def proportional_hazards(fit: HazardsFit, scale: TimeScale, progress: Progress) -> Proportionality:
+def proportional_hazards(
+    fit: HazardsFit, scale: TimeScale, progress: Progress, *, plot_all: bool = False
+) -> Proportionality:
     groups = [*design_slices(fit.terms), slice(0, len(fit.design.names))]
-    labels = [*(term.label for term in fit.terms), ALL_TERMS]
+    names = [*(term.label for term in fit.terms), ALL_TERMS]
+    labels = [*map(term_title, fit.terms), "All terms together"]
     rows: list[Row] = []
     figures, cautions = [], []
     for place, (part, regression) in enumerate(zip(fit.estimates, fit.regressions, strict=True)):
-        progress(place / len(fit.estimates), "Testing proportional hazards")
+        pulse = partial(progress, place / len(fit.estimates), "Testing proportional hazards")
+        pulse()
         course, events = time_course(regression, scale), events_named(fit.cohort, part.cause)
-        statistics, sizes = trend_tests(regression, course, groups), [group.stop - group.start for group in groups]
+        statistics, sizes = (
+            trend_tests(regression, course, groups, pulse),
+            [group.stop - group.start for group in groups],
+        )
         p = [chi_squared_p(statistic, df) for statistic, df in zip(statistics, sizes, strict=True)]
         rows += [
-            {"cause": part.cause, "term": label, "chisq": statistics[k], "df": sizes[k], "p": p[k]}
+            {"cause": part.cause, "term": names[k], "label": label, "chisq": statistics[k], "df": sizes[k], "p": p[k]}
             for k, label in enumerate(labels)
         ]
         tested = [k for k in range(len(fit.terms)) if np.isfinite(p[k])]
@@ -94,17 +102,18 @@ def proportional_hazards(fit: HazardsFit, scale: TimeScale, progress: Progress) 
         if changing := [labels[k] for k in tested if p[k] < SIGNIFICANT / len(fit.terms)]:
             cautions.append(
                 f"For {quoted(changing)}, the effect on {events} changes over time, so a hazard ratio is an average. "
-                "See the Schoenfeld plots, and consider strata or a Royston-Parmar model with time-varying effects."
+                "Consider strata, or a Royston-Parmar model with time-varying effects."
             )
-        if (shown := tested[:MOST_PLOTS_A_CAUSE]) and part.events >= FEWEST_EVENTS_TO_SMOOTH:
+        if (shown := tested if plot_all else tested[:1]) and part.events >= FEWEST_EVENTS_TO_SMOOTH:
+            pulse()
             contrasts = np.column_stack([_contrast(regression, groups[k], fit.design.scale) for k in shown])
             effects = effects_over_time(regression, course, contrasts)
             for k, effect, fitted in zip(shown, effects, regression.estimate @ contrasts, strict=True):
                 figures.append(_schoenfeld_plot(fit, fit.terms[k], part.cause, effect, fitted))
-    note = f"A small p means that the effect changes over time. {ALL_TERMS} tests all terms together."
-    if len(fit.terms) > MOST_PLOTS_A_CAUSE:
-        note += f" The {MOST_PLOTS_A_CAUSE} terms with the smallest p are plotted."
-    fields = (*cause_field(fit), Field("term", "Term"), *CHI_SQUARED_FIELDS)
+    note = "A small p means that the effect changes over time."
+    if len(fit.terms) > 1 and not plot_all:
+        note += " The term with the smallest p is plotted; the model's options can plot them all."
+    fields = (*cause_field(fit), TERM_FIELD, *CHI_SQUARED_FIELDS)
     return Proportionality(Table("ph_tests", "Tests of proportional hazards", fields, rows, note), figures, cautions)
 
 
@@ -123,11 +132,12 @@ def _schoenfeld_plot(fit: HazardsFit, term: Term, cause: str, effect: EffectOver
     drawn = np.unique(np.linspace(0, len(effect.time) - 1, MOST_RESIDUALS_DRAWN).astype(int))
     time, smooth, margin = effect.time[drawn], effect.smooth[drawn], effect.margin[drawn]
     thinned = f" {len(drawn)} of the {len(effect.time):,} are drawn." if len(drawn) < len(effect.time) else ""
+    one = coefficient_titles([term])(term.names[0])
     return Plot(
         f"schoenfeld_{cause}_{term.label}",
-        f"Effect of {term.label} on {events_named(fit.cohort, cause)} over time",
+        f"Effect of {term_title(term)} on {events_named(fit.cohort, cause)} over time",
         Axis(f"Years since {fit.cohort.wording.start}"),
-        Axis(f"Log hazard ratio of {term.names[0]}" if len(term.names) == 1 else "Strength of effect (1 = as fitted)"),
+        Axis(f"Log hazard ratio of {one}" if len(term.names) == 1 else "Strength of effect (1 = as fitted)"),
         [
             Points("", time, effect.residual[drawn], colour=None, faint=True),
             Guide(y=fitted),

@@ -17,6 +17,7 @@ from engine.results.phrases import capitalised, listed
 
 USUAL_QUANTILES = (0.005, 0.995)
 MOST_VALUES_OF_A_SCORE = 5
+UNDESCRIBED = "Patients like the"  # how a draft's `for_whom` begins until a person has written it
 
 
 def draft_calculator(name: str, family: str, model: Model, fit: Fit, methods: str, keep: Sequence[Keep]) -> Calculator:
@@ -27,7 +28,7 @@ def draft_calculator(name: str, family: str, model: Model, fit: Fit, methods: st
         name=name,
         title=name,
         version="1",
-        for_whom=f"Patients like the {len(cohort):,} to whom the model was fitted{limited}.",
+        for_whom=f"{UNDESCRIBED} {len(cohort):,} to whom the model was fitted{limited}.",
         wording=cohort.wording,
         inputs=tuple(draft_input(cohort, column, numeric) for column in fit.columns),
         model=model,
@@ -53,7 +54,7 @@ def draft_input(cohort: Cohort, name: str, numeric: Collection[str]) -> Input:
     column, label = cohort.column(name), capitalised(name.replace("_", " "))
     if isinstance(column, Numbers) and name in numeric:
         values = column.values[~column.missing]
-        is_age = cohort.age is not None and name == cohort.source.roles.get("age", "age")
+        is_age = cohort.age is not None and cohort.source.heading(name) == cohort.source.roles.get("age", "age")
         distinct = np.unique(values)
         low, high = np.quantile(values, USUAL_QUANTILES, method="nearest").tolist()
         is_score = len(distinct) <= MOST_VALUES_OF_A_SCORE
@@ -68,7 +69,7 @@ def draft_input(cohort: Cohort, name: str, numeric: Collection[str]) -> Input:
             usual=None if is_score else (_rounded(low, -1), _rounded(high, 1)),
         )
     labels = column.as_labels().without_empty_levels()
-    is_sex = cohort.sex is not None and name == cohort.source.roles.get("sex")
+    is_sex = cohort.sex is not None and cohort.source.heading(name) == cohort.source.roles.get("sex")
     choices = tuple(
         Choice(level, level, _sex_of(cohort, labels, code) if is_sex else None)
         for code, level in enumerate(labels.levels)

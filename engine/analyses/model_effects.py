@@ -5,9 +5,10 @@ from typing import Protocol
 
 import numpy as np
 
+from engine.analyses.model_terms import TERM_FIELD, coefficient_titles, term_title, units_per_ratio
 from engine.arrays import FloatArray
 from engine.cohort.cohort import Cohort
-from engine.columns import Numbers
+from engine.columns import Numbers, number_text
 from engine.fitting.checks import events_named
 from engine.fitting.fit import Estimates, Fit
 from engine.numerics.inference import Z95, chi_squared_p
@@ -54,7 +55,7 @@ def tables(fit: Fit, alone: Sequence[Estimates], ratio: str) -> list[Table]:
 def figures(fit: Effects, ratio: str) -> Iterator[Figure]:
     for part in fit.estimates:
         title = f"{capitalised(ratio)}s for {events_named(fit.cohort, part.cause)}"
-        if rows := [row for term in estimated_terms(fit) for row in _forest_rows(part, term)]:
+        if rows := [row for term in estimated_terms(fit) for row in _forest_rows(fit, part, term)]:
             axis = Axis(f"{capitalised(ratio)} (95% interval)", log=True)
             yield Forest(f"forest_{part.cause}", title, axis, rows, note=_interaction_note(fit))
         for term in estimated_terms(fit):
@@ -67,7 +68,7 @@ def strongest(fit: Fit) -> str:
     if not (terms := estimated_terms(fit)):
         return ""
     part = fit.estimates[0]
-    tests = {term.label: wald_test(part, term.names) for term in terms}
+    tests = {term_title(term): wald_test(part, term.names) for term in terms}
     clear = [label for label, (_, _, p) in tests.items() if p < SIGNIFICANT]
     clear.sort(key=lambda label: tests[label][1] - tests[label][0])
     of = f" of {events_named(fit.cohort, part.cause)}" if len(fit.estimates) > 1 else ""
@@ -91,11 +92,11 @@ def _subset(part: Estimates, names: Sequence[str]) -> tuple[FloatArray, FloatArr
     return part.values[places], part.covariance[np.ix_(places, places)]
 
 
-def ratio_with_limits(part: Estimates, name: str) -> list[float]:
-    """exp(coefficient) with its limits."""
+def ratio_with_limits(part: Estimates, name: str, units: float = 1.0) -> list[float]:
+    """exp(coefficient x units) with its limits."""
     (value,), ((variance,),) = _subset(part, [name])
     with np.errstate(over="ignore"):
-        return [float(np.exp(value + side * Z95 * variance**0.5)) for side in (0, -1, 1)]
+        return [float(np.exp(units * (value + side * Z95 * variance**0.5))) for side in (0, -1, 1)]
 
 
 def _has_ratios(term: Term) -> bool:
@@ -113,29 +114,32 @@ def _interaction_note(fit: Effects) -> str:
 
 
 def _ratio_table(fit: Fit, alone: Sequence[Estimates], ratio: str) -> Table:
-    def cells(part: Estimates, name: str, prefix: str) -> dict[str, Cell]:
+    def cells(part: Estimates, name: str, units: float, prefix: str) -> dict[str, Cell]:
         keys = [prefix + key for key in ("ratio", "lower", "upper", "p")]
-        return dict(zip(keys, [*ratio_with_limits(part, name), wald_test(part, [name])[2]], strict=True))
+        return dict(zip(keys, [*ratio_with_limits(part, name, units), wald_test(part, [name])[2]], strict=True))
 
     rows: list[Row] = []
+    title = coefficient_titles(fit.terms)
     for part in fit.estimates:
         for term in filter(_has_ratios, estimated_terms(fit)):
             single = next((one for one in alone if one.cause == part.cause and term.names[0] in one.names), None)
+            units = units_per_ratio(term, fit.terms, fit.cohort)
+            against = term.levels[0] if isinstance(term, Categorical) else f"{number_text(units)} less"
             for name in term.names:
-                against = term.levels[0] if isinstance(term, Categorical) else "one unit less"
-                row = {"cause": part.cause, "term": name} | cells(part, name, "")
-                row |= {} if isinstance(term, Interaction) else {"against": against}
-                rows.append(row | (cells(single, name, "univariable_") if single else {}))
+                row: dict[str, Cell] = {"cause": part.cause, "term": name, "label": title(name), "per": units}
+                row |= cells(part, name, units, "") | ({} if isinstance(term, Interaction) else {"against": against})
+                rows.append(row | (cells(single, name, units, "univariable_") if single else {}))
     fields = (
         *cause_field(fit),
-        Field("term", "Term"),
+        TERM_FIELD,
         Field("against", "Against"),
         Field("univariable_ratio", "Univariable", Style.NUMBER, limits=("univariable_lower", "univariable_upper")),
         Field("univariable_p", "p", Style.P_VALUE),
         Field("ratio", "Multivariable", Style.NUMBER, limits=("lower", "upper")),
         Field("p", "p", Style.P_VALUE),
     )
-    note = f"Both columns are for the same patients. {_interaction_note(fit)}".strip()
+    curved = "A curved effect has a figure instead of a ratio." if not all(map(_has_ratios, fit.terms)) else ""
+    note = " ".join(filter(None, ["Both columns are for the same patients.", curved, _interaction_note(fit)]))
     return Table("ratios", f"{capitalised(ratio)}s (95% intervals)", fields, rows, note)
 
 
@@ -143,14 +147,15 @@ def _test_table(fit: Fit) -> Table:
     rows: list[Row] = []
     for part in fit.estimates:
         for term in estimated_terms(fit):
-            tested = {term.label: term.names}
+            tested = {"": term.names}
             if isinstance(term, Spline):
-                tested[f"{term.label} (departure from a straight line)"] = term.names[1:]
-            for label, names in tested.items():
+                tested[" (departure from a straight line)"] = term.names[1:]
+            for aspect, names in tested.items():
                 chisq, df, p = wald_test(part, names)
-                rows.append({"cause": part.cause, "term": label, "chisq": chisq, "df": df, "p": p})
-    fields = (*cause_field(fit), Field("term", "Term"), *CHI_SQUARED_FIELDS)
-    return Table("term_tests", "Test of each term, given the others", fields, rows)
+                named = {"cause": part.cause, "term": term.label + aspect, "label": term_title(term) + aspect}
+                rows.append(named | {"chisq": chisq, "df": df, "p": p})
+    fields = (*cause_field(fit), TERM_FIELD, *CHI_SQUARED_FIELDS)
+    return Table("term_tests", "Test of each term, given the others", fields, rows, _interaction_note(fit))
 
 
 def fit_row(part: Estimates) -> Row:
@@ -169,32 +174,35 @@ def _fit_table(fit: Fit) -> Table:
 
 
 def _coefficient_table(fit: Fit) -> Table:
+    title = coefficient_titles(fit.terms)
     rows: list[Row] = [
-        {"cause": part.cause, "term": name, "estimate": estimate, "se": se}
+        {"cause": part.cause, "term": name, "label": title(name), "estimate": estimate, "se": se}
         for part in fit.estimates
         for name, estimate, se in zip(part.names, part.values.tolist(), part.se.tolist(), strict=True)
     ]
     fields = (
         *cause_field(fit),
-        Field("term", "Term"),
+        TERM_FIELD,
         Field("estimate", "Coefficient", Style.NUMBER, 4),
         Field("se", "Standard error", Style.NUMBER, 4),
     )
     return Table("coefficients", "Coefficients, on the log scale", fields if rows else (), rows)
 
 
-def _forest_rows(part: Estimates, term: Term) -> Iterator[ForestRow]:
+def _forest_rows(fit: Effects, part: Estimates, term: Term) -> Iterator[ForestRow]:
+    units = units_per_ratio(term, fit.terms, fit.cohort)
+
     def row(label: str, name: str, indented: bool) -> ForestRow:
-        estimate, lower, upper = ratio_with_limits(part, name)
+        estimate, lower, upper = ratio_with_limits(part, name, units)
         return ForestRow(label, estimate, lower, upper, indented=indented)
 
     if isinstance(term, Numeric):
-        yield row(f"{term.label}, per unit", term.column, False)
+        yield row(f"{term.label}, per {'unit' if units == 1 else number_text(units)}", term.column, False)
     elif _has_ratios(term):
-        yield ForestRow(term.label)
+        yield ForestRow(term_title(term))
         if isinstance(term, Categorical):
             yield ForestRow(term.levels[0], text="reference", indented=True)
-        labels = term.levels[1:] if isinstance(term, Categorical) else term.names
+        labels = term.levels[1:] if isinstance(term, Categorical) else map(coefficient_titles([term]), term.names)
         yield from (row(label, name, True) for label, name in zip(labels, term.names, strict=True))
 
 

@@ -13,6 +13,7 @@ from engine.errors import Refusal, Unanswered
 from engine.fitting.checks import events_named
 from engine.fitting.choosing import Knots, choose_terms
 from engine.fitting.fit import Estimates, Fit
+from engine.fitting.reach import reach_notes, well_followed
 from engine.prediction.model import Meaning, Model
 from engine.prediction.terms import Interaction, Spline, Term
 from engine.prediction.wording import ALL_CAUSES
@@ -91,18 +92,20 @@ class ModelRequest(Request, frozen=True, kw_only=True):
         methods = f"{family.methods} {self._sample_and_terms(fit)}"
         sizes = listed(f"{part.events:,} {events_named(fit.cohort, part.cause)}" for part in fit.estimates)
         headline = f"{family.title} of {counted(len(fit.cohort), 'patient')} with {sizes}."
+        offered, too_few = well_followed(self.calculator_model(fit), fit.cohort)
+        unpublishable = fit.unpublishable or too_few
         result = Result(
             title=family.title,
             headline=" ".join(filter(None, [headline, model_effects.strongest(fit), family.finding])),
             figures=[*model_effects.figures(fit, family.ratio), *family.figures],
             tables=[*model_effects.tables(fit, alone, family.ratio), *family.tables],
-            cautions=[*fit.cautions, *family.cautions, *filter(None, [fit.unpublishable])],
-            notes=[*_meaning_notes(fit), *fit.notes, *family.notes, *failures],
+            cautions=[*fit.cautions, *family.cautions, *filter(None, [unpublishable])],
+            notes=[*_meaning_notes(fit), *fit.notes, *family.notes, *failures, *reach_notes(fit.model, offered)],
             methods=methods,
             samples=[fit.cohort.sample()],
         )
-        calculator = draft_calculator(self.name, family.title, self.calculator_model(fit), fit, methods, self.keep)
-        return Findings(result, calculator, fit.unpublishable, fit)
+        calculator = draft_calculator(self.name, family.title, offered, fit, methods, self.keep)
+        return Findings(result, calculator, unpublishable, fit)
 
     def _univariable(self, fit: Fit, context: Context, progress: Progress) -> tuple[list[Estimates], list[str]]:
         terms = [term for term in model_effects.estimated_terms(fit) if not isinstance(term, Interaction)]

@@ -13,13 +13,17 @@ from engine.cohort.selection import from_landmark
 from engine.columns import Patients, count_of, number_text, patients_from, take
 from engine.curves.figures import default_times
 from engine.errors import Refusal
+from engine.fitting.reach import FEWEST_AT_RISK
+from engine.numerics.risk_sets import slack
 from engine.prediction.averages import mean_restricted_mean, mean_risk, mean_risk_with_limits
 from engine.prediction.calculator import Calculator
 from engine.prediction.input_checks import Fault, check_inputs
 from engine.prediction.input_matching import InputMatches, columns_needed, input_sources, match_patients
 from engine.prediction.model import Model
+from engine.prediction.optional_blocks import OptionalBlocksModel
 from engine.progress import Progress, portion
-from engine.results.phrases import counted, suggestion
+from engine.results.phrases import counted, suggestion, years
+from engine.validation.scored import end_of
 
 Profile = dict[str, str | float]
 MOST_PROFILES = 12
@@ -53,7 +57,8 @@ class PredictRequest(Request, frozen=True, kw_only=True, tag="predict"):
         model = named.fit.model if named.fit else calculator.model  # the fit's errors are exact, the file's rounded off
         times = np.array(sorted(set(self.times)))
         start = model.check_times(times, self.survived)
-        times = times if self.times else np.array(default_times(model.span[1], start))
+        end = float(times.max()) if self.times else _default_end(model, calculator.model, start)
+        times = times if self.times else np.array(default_times(end, start))
         scored = None
         if self.profiles:
             groups = dict(self._profiles(calculator, start))
@@ -66,8 +71,13 @@ class PredictRequest(Request, frozen=True, kw_only=True, tag="predict"):
         forecasts = []
         for place, (label, patients) in enumerate(groups.items()):
             step = portion(progress, 0.2 + 0.8 * place / len(groups), 0.2 + 0.8 * (place + 1) / len(groups))
-            forecasts.append(self._forecast(label, model, patients, times, start, step))
+            forecasts.append(self._forecast(label, model, patients, times, (start, end), step))
         cautions = []
+        if max(end, self.rmst_to or 0) > (trusted := calculator.model.span[1]) + slack(trusted):
+            cautions.append(
+                f"Fewer than {FEWEST_AT_RISK} patients were followed beyond {years(trusted)}, so later figures are "
+                "unreliable. A calculator stops there."
+            )
         if scored and scored.outside:
             who = counted(scored.outside, "patient")
             cautions.append(f"The average includes {who} with values outside the range that the model was fitted to.")
@@ -76,10 +86,15 @@ class PredictRequest(Request, frozen=True, kw_only=True, tag="predict"):
         return Findings(predict_result(calculator, forecasts, start, self.rmst_to, averaged, sample, cautions))
 
     def _forecast(
-        self, label: str, model: Model, patients: Patients, times: FloatArray, start: float, progress: Progress
+        self,
+        label: str,
+        model: Model,
+        patients: Patients,
+        times: FloatArray,
+        span: tuple[float, float],
+        progress: Progress,
     ) -> Forecast:
-        count = count_of(patients)
-        end = float(times.max()) if self.times else model.span[1]
+        count, (start, end) = count_of(patients), span
         # Closer together at first, where risk changes fastest.
         spacing = np.linspace(0, 1, LARGE_GROUP_CURVE_POINTS if count > LARGE_GROUP else CURVE_POINTS) ** 1.5
         grid = np.union1d(start + (end - start) * spacing, times)
@@ -124,7 +139,7 @@ class PredictRequest(Request, frozen=True, kw_only=True, tag="predict"):
             yield "all", patients
         elif not self.adjusted:
             for level, members in cohort.groups(self.group).items():
-                yield level, take(patients, np.isin(cohort.lines, members.lines))
+                yield level, take(patients, np.isin(cohort.lines, members.lines, kind="table"))
         else:
             sources = input_sources(calculator, cohort.source.columns, self.inputs)
             names = [name for name, source in sources.items() if source.column == self.group]
@@ -136,6 +151,15 @@ class PredictRequest(Request, frozen=True, kw_only=True, tag="predict"):
             for level, members in cohort.groups(self.group).items():
                 example = np.full(len(cohort), np.argmax(cohort.lines == members.lines[0]))
                 yield level, {**patients, **{name: patients[name].take(example) for name in names}}
+
+
+def _default_end(model: Model, offered: Model, start: float) -> float:
+    """As far as a calculator would go, provided that the model answers for everyone until then."""
+    parts = [variant.model for variant in model.variants] if isinstance(model, OptionalBlocksModel) else [model]
+    last = min(map(end_of, parts))
+    if last <= start + slack(start):
+        raise Refusal(f"This model predicts for everyone no further than {years(last)}.", "Ask for particular times.")
+    return min(last, offered.span[1]) if offered.span[1] > start else last
 
 
 def profile_text(profile: Mapping[str, str | float]) -> str:

@@ -10,11 +10,15 @@ from engine.analyses.request import Context, Findings, Request
 from engine.analyses.template_calculator import template_calculator
 from engine.errors import Refusal
 from engine.fitting.checks import events_named
+from engine.fitting.fit import Fit
+from engine.fitting.reach import reach_notes
 from engine.fitting.templates.eligibility import eligible, with_two_causes
 from engine.fitting.templates.mapping import Mapped, map_variables, with_columns
 from engine.fitting.templates.recipe import Block, Template, find_template
+from engine.fitting.templates.resampling import refitter
 from engine.fitting.templates.score import derive_score
 from engine.fitting.templates.variants import fit_variants
+from engine.prediction.optional_blocks import OptionalBlocksModel
 from engine.progress import Progress, portion
 from engine.results.phrases import counted, listed, quoted, years
 from engine.results.result import Result
@@ -44,10 +48,15 @@ class TemplateRequest(Request, frozen=True, kw_only=True, tag="template"):
             raise Refusal("Cut points apply to a score derived from conditions, and the cohort's class is ready-made.")
         variables = [mapped[item.name] for item in template.variables if item.name in mapped]
         blocks = self._blocks(template, variables)
-        fitted = fit_variants(cohort, variables, blocks, portion(progress, 0.12, 0.97))
+        fitted, gaps = fit_variants(cohort, variables, blocks, portion(progress, 0.12, 0.97))
+        lacking = _lacking(template, mapped)
+        blocks = [block for block in blocks if any(block.name in one.variant.blocks for one in fitted)]
+        variables = [one for one in variables if one.variable.block in (None, *(block.name for block in blocks))]
+        earlier, cohort = len(cohort.exclusions), fitted[0].by_cause.cohort
+        left_out |= {exclusion.reason: len(exclusion.rows) for exclusion in cohort.exclusions[earlier:]}
 
         methods = _methods(template, blocks, derived is not None)
-        calculator = template_calculator(self.name, template, variables, blocks, derived, fitted, methods)
+        calculator = template_calculator(self.name, template, variables, blocks, derived, fitted, methods, gaps)
         base = fitted[0].by_cause
         sizes = listed(f"{part.events:,} {events_named(cohort, part.cause)}" for part in base.estimates)
         result = Result(
@@ -57,15 +66,25 @@ class TemplateRequest(Request, frozen=True, kw_only=True, tag="template"):
             figures=list(model_effects.figures(base, "hazard ratio")),
             tables=template_tables.tables(cohort, left_out, list(mapped.values()), derived, fitted),
             cautions=[
-                *_lacking(template, mapped),
+                *lacking,
+                *gaps,
                 *(derived.cautions if derived else ()),
                 *(f"{one.name}: {caution}" for one in fitted for caution in one.by_cause.cautions),
             ],
-            notes=["The figures are of the models without optional blocks.", *(b.note for b in blocks if b.note)],
+            notes=[
+                "The figures are of the models without optional blocks.",
+                *(b.note for b in blocks if b.note),
+                *reach_notes(base.model, calculator.model),
+            ],
             methods=methods,
             samples=[cohort.sample()],
         )
-        return Findings(result, calculator)
+        model = calculator.model
+        assert isinstance(model, OptionalBlocksModel)
+        refit = refitter(model, fitted, lambda sample, step: derive_score(template, sample, mapped, self.cuts, step))
+        as_inputs = with_columns(cohort, derived.answers if derived else {})
+        columns = tuple(item.name for item in calculator.inputs)
+        return Findings(result, calculator, fit=Fit(model, as_inputs, columns, base.estimates, refit, base.terms))
 
     def _blocks(self, template: Template, variables: Sequence[Mapped]) -> list[Block]:
         """Those of which the cohort has any variable."""
@@ -88,7 +107,8 @@ def _lacking(template: Template, mapped: Mapping[str, Mapped]) -> list[str]:
 def _methods(template: Template, blocks: Sequence[Block], scored: bool) -> str:
     sentences = [
         template.source,
-        "Five models were fitted for each combination of optional blocks, on the patients with complete data for it: "
+        "Five models were fitted for each combination of optional blocks, on the patients with complete data for it, "
+        "leaving out any level in which one of the causes never occurred: "
         "Cox models (Efron's ties) of the main cause, of other causes and of any cause, and Fine-Gray models of the "
         "main and other causes. A patient's figures combine the two cause-specific Cox models by the product limit; "
         "the others are shown to the clinician alone.",

@@ -27,6 +27,7 @@ def template_calculator(
     derived: DerivedScore | None,
     fitted: Sequence[FittedVariant],
     methods: str,
+    gaps: Sequence[str],
 ) -> Calculator:
     base, by_name = fitted[0].by_cause, {block.name: block for block in blocks}
     inputs: list[Input] = []
@@ -41,7 +42,7 @@ def template_calculator(
     model = OptionalBlocksModel(
         meaning=Meaning.COMPLETE,
         outcomes=base.model.outcomes,
-        span=(base.model.span[0], min(one.by_cause.model.span[1] for one in fitted)),
+        span=fitted[0].variant.model.span,
         blocks={block: tuple(item.name for item in inputs if item.block == block) for block in by_name},
         variants=tuple(one.variant for one in fitted),
         scores=(derived.score,) if derived else (),
@@ -57,7 +58,7 @@ def template_calculator(
         model=model,
         origin=origin_of(base.cohort, source, sum(part.events for part in base.estimates)),
         limits=tuple(block.note for block in blocks if block.note),
-        about=(methods, *base.cautions, *(derived.cautions if derived else ())),
+        about=(methods, *gaps, *base.cautions, *(derived.cautions if derived else ())),
     )
 
 

@@ -3,10 +3,12 @@
 from collections.abc import Mapping, Sequence
 
 from engine.analyses.model_effects import fit_row, ratio_with_limits
+from engine.analyses.model_terms import TERM_FIELD, coefficient_titles
 from engine.cohort.cohort import Cohort
 from engine.fitting.templates.mapping import Mapped
 from engine.fitting.templates.score import DerivedScore
 from engine.fitting.templates.variants import FittedVariant
+from engine.prediction.terms import Categorical
 from engine.results.phrases import capitalised
 from engine.results.tables import Cell, Field, Row, Style, Table
 
@@ -22,7 +24,7 @@ def tables(
     fitted: Sequence[FittedVariant],
 ) -> list[Table]:
     weights = [_weights(derived)] if derived else []
-    return [_exclusions(left_out), _mapping(mapped), *weights, _fits(cohort, fitted), *_effects(fitted)]
+    return [_exclusions(left_out), *_effects(fitted, mapped), *weights, _mapping(mapped), _fits(cohort, fitted)]
 
 
 def _exclusions(left_out: Mapping[str, int | None]) -> Table:
@@ -77,11 +79,21 @@ def _fits(cohort: Cohort, fitted: Sequence[FittedVariant]) -> Table:
     return Table("fit", "Models", fields, rows)
 
 
-def _effects(fitted: Sequence[FittedVariant]) -> list[Table]:
+def _effects(fitted: Sequence[FittedVariant], mapped: Sequence[Mapped]) -> list[Table]:
     fullest = fitted[-1]
+    title, by_column = coefficient_titles(fullest.by_cause.terms), {one.column: one for one in mapped}
+    labels: dict[str, str] = {}
+    for term in fullest.by_cause.terms:
+        one = by_column[term.label]
+        if isinstance(term, Categorical):
+            reference, *others = (one.levels[level].label for level in term.levels)
+            own = [f"{one.variable.label}: {level}, against {reference}" for level in others]
+        else:
+            own = [title(name).replace(term.label, one.variable.label, 1) for name in term.names]
+        labels |= dict(zip(term.names, own, strict=True))
     columns = {f"{family}_{part.cause}": (family, part) for family, part in fullest.estimates}
     ratios: list[Row] = [
-        {"term": name}
+        {"term": name, "label": labels[name]}
         | {
             f"{column}_{key}": value
             for column, (_, part) in columns.items()
@@ -102,6 +114,6 @@ def _effects(fitted: Sequence[FittedVariant]) -> list[Table]:
         for name, estimate, se in zip(part.names, part.values.tolist(), part.se.tolist(), strict=True)
     ]
     return [
-        Table("ratios", f"Hazard ratios (95% intervals): {fullest.name}", (Field("term", "Term"), *fields), ratios),
+        Table("ratios", f"Hazard ratios (95% intervals): {fullest.name}", (TERM_FIELD, *fields), ratios),
         Table("coefficients", "Coefficients of every model", (), coefficients),
     ]

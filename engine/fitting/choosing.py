@@ -51,7 +51,7 @@ def choose_terms(
 
 def refuse_outcome_columns(cohort: Cohort, names: Sequence[str]) -> None:
     outcome = {cohort.source.roles.get(role) for role in ("status", "time", "end_date")}
-    if wrong := [name for name in names if name in outcome]:
+    if wrong := [name for name in names if cohort.source.heading(name) in outcome]:
         raise Refusal(
             f"{quoted(wrong)} describes the outcome itself, so it cannot be used to predict it.",
             "Take it out of the model.",

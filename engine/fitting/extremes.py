@@ -20,8 +20,9 @@ def accepted_ranges(terms: Sequence[Term], cohort: Cohort) -> dict[str, tuple[fl
     """Each number's range in the data, widened as far as a calculator may round it."""
     ranges = {}
     for name, term in _by_column(terms).items():
-        if not isinstance(term, Categorical) and isinstance(column := cohort.column(name), Numbers):
-            low, high = float(column.values.min()), float(column.values.max())
+        if not isinstance(term, Categorical):
+            values = design_matrix([Numeric(name)], cohort.patients([name]))
+            low, high = float(values.min()), float(values.max())
             ranges[name] = (_widened(low, -1), _widened(high, 1))
     return ranges
 

@@ -1,5 +1,6 @@
 """Whether a Cox model's hazard ratios stay the same over time."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal
 
@@ -27,10 +28,14 @@ def time_course(regression: Regression, scale: TimeScale) -> FloatArray:
     return np.append((course - course.min()) / (np.ptp(course) or 1.0), 0.0)
 
 
-def trend_tests(regression: Regression, course: FloatArray, groups: list[slice]) -> list[float]:
+def trend_tests(
+    regression: Regression, course: FloatArray, groups: list[slice], pulse: Callable[[], None] = lambda: None
+) -> list[float]:
     """The exact score test for adding each group of columns x the course; NaN where that has no information."""
     point = regression.point
+    pulse()
     score, mixed = point.score(course), point.information(course)
+    pulse()
     whole = point.information(course**2)
     variance = whole - mixed @ regression.maximum.covariance @ mixed
 

@@ -57,7 +57,11 @@ class CoxModel(HazardsModel, frozen=True, kw_only=True, tag="cox"):
         for code in np.unique(codes[codes >= 0]).tolist():
             if last > (end := self.strata_followed_to[code]) + slack(end):
                 raise Refusal(
-                    f'Patients with "{self.strata.column}" = "{self.strata.levels[code]}" were followed for '
-                    f"{years(end)} at most, so this model predicts no further for them."
+                    f'Too few patients with "{self.strata.column}" = "{self.strata.levels[code]}" were followed '
+                    + (
+                        f"beyond {years(end)}, so this model predicts no further for them."
+                        if end > self.span[0]
+                        else "for this model to predict for them."
+                    )
                 )
         return codes

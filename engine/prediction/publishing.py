@@ -2,13 +2,16 @@
 
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from engine.errors import Refusal
 from engine.files import file_stem
 from engine.numerics.risk_sets import slack
 from engine.prediction.calculator import Calculator
 from engine.prediction.calculator_file import SUFFIX, save_calculator
-from engine.prediction.inputs import ChoiceInput, Input
+from engine.prediction.inputs import Choice, ChoiceInput, Input, NumberInput
 from engine.prediction.optional_blocks import OptionalBlocksModel
+from engine.prediction.terms import FLAG_LEVELS
 from engine.results.phrases import years
 
 
@@ -20,6 +23,18 @@ def publish(calculator: Calculator, folder: Path) -> Path:
         raise Refusal(f'"{path.name}" is already in that folder.', "Give this calculator a new version or name.")
     save_calculator(calculator, path)
     return path
+
+
+def with_flags_as_choices(calculator: Calculator) -> Calculator:
+    """A clinician cannot be expected to know what 0 and 1 stand for, so each gets a label."""
+
+    def offered(item: Input) -> Input:
+        if not isinstance(item, NumberInput) or (item.minimum, item.maximum, item.whole) != (0, 1, True):
+            return item
+        shared = {key: getattr(item, key) for key in item.__struct_fields__ if key in ChoiceInput.__struct_fields__}
+        return ChoiceInput(**shared, choices=tuple(Choice(level, level) for level in FLAG_LEVELS))
+
+    return replace(calculator, inputs=tuple(map(offered, calculator.inputs)))
 
 
 def check_publishable(calculator: Calculator) -> None:

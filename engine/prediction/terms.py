@@ -6,9 +6,12 @@ import msgspec
 import numpy as np
 
 from engine.arrays import FloatArray
-from engine.columns import Numbers, Patients, count_of
+from engine.columns import Labels, Numbers, Patients, count_of
 from engine.errors import Refusal
 from engine.numerics.splines import spline_basis
+
+# A number that is only ever 0 or 1 may be offered to clinicians as a choice between these.
+FLAG_LEVELS = ("0", "1")
 
 
 class _Term(msgspec.Struct, frozen=True, tag_field="type", forbid_unknown_fields=True, omit_defaults=True):
@@ -28,6 +31,8 @@ class _OfColumn(_Term, frozen=True):
 
     def _numbers(self, patients: Patients) -> FloatArray:
         column = patients[self.column]
+        if isinstance(column, Labels) and column.levels == FLAG_LEVELS:
+            return np.where(column.missing, np.nan, column.codes)
         if not isinstance(column, Numbers):
             raise Refusal(f'The model needs numbers for "{self.column}".', "Choose a column that holds numbers.")
         return column.values

@@ -5,30 +5,24 @@ from typing import Any
 
 from desktop_app.tabs.models.term_fields import Interactions, Splines, TimeVarying
 from desktop_app.widgets.cohort_fields import CauseChoice, ColumnChecklist, ColumnChoice
-from desktop_app.widgets.fields import Choice, Number, NumberList
+from desktop_app.widgets.fields import Choice, Number, NumberList, Tick
 from desktop_app.widgets.job import JobRunner
 from desktop_app.widgets.request_form import RequestForm
 from desktop_app.widgets.session import Session
-from engine.analyses.kinds import KINDS
+from engine.analyses.kinds import MODEL_FAMILIES
 from engine.analyses.request import Request
 from engine.columns import Numbers
 from engine.errors import Refusal
 from engine.prediction.life_table_library import LifeTableEntry, life_table_entries
 
-FAMILIES = {
-    "cox": "Cox: the usual choice",
-    "fine_gray": "Fine-Gray: one cause among others",
-    "royston_parmar": "Royston-Parmar: smooth curves",
-    "mixture": "Mixture: two competing causes",
-}
-_REQUESTS: dict[str, type[Request]] = {kind: resolve_name(KINDS[kind]) for kind in FAMILIES}
+_REQUESTS: dict[str, type[Request]] = {kind: resolve_name(name) for kind, (name, _) in MODEL_FAMILIES.items()}
 _PREDICTOR_KEYS = ("predictors", "chance", "timing", "gamma", "phi", "rho", "candidates")
 
 
 class ModelForm(RequestForm):
     """It has every family's fields, and shows those that are keys of the chosen family's request."""
 
-    kinds = tuple(FAMILIES)
+    kinds = tuple(MODEL_FAMILIES)
     noun = "Model"
     purpose = "Fit a model to see what goes with a better or worse outcome, and turn it into a calculator."
     action = "Fit the model"
@@ -36,7 +30,9 @@ class ModelForm(RequestForm):
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
-        self._kind = self.add("kind", "Kind of model", Choice(FAMILIES.items()))
+        self._kind = self.add(
+            "kind", "Kind of model", Choice((kind, title) for kind, (_, title) in MODEL_FAMILIES.items())
+        )
         self.add("cause", "Outcome", CauseChoice(each=True))
         self.add("predictors", "Predictors", ColumnChecklist())
         distributions = [("log_logistic", "Log-logistic"), ("weibull", "Weibull"), ("gompertz", "Gompertz")]
@@ -50,7 +46,7 @@ class ModelForm(RequestForm):
 
     def refresh(self) -> None:
         super().refresh()
-        if self._kind.value() == "royston_parmar" and self.isVisible():
+        if "life_table" in _REQUESTS[self._kind.value()].__struct_fields__ and self.isVisible():
             self._runner.start(lambda _progress: life_table_entries(), self._offer_life_tables)
 
     def table(self) -> dict[str, Any]:
@@ -66,11 +62,13 @@ class ModelForm(RequestForm):
         self.add("categorical", "Numbers that are codes for levels", ColumnChecklist((Numbers,), 4), section)
 
     def _add_family_options(self) -> None:
+        shared = set(self.fields)
         self._options = section = self.add_section("Options of this kind of model")
         self.add("strata", "A separate baseline for each", ColumnChoice(), section)
         self.add("ties", "Tied times", Choice([("efron", "Efron"), ("breslow", "Breslow")]), section)
         scales = [("km", "Kaplan-Meier"), ("identity", "Years"), ("log", "Log years")]
         self.add("ph_time", "Time in tests of proportional hazards", Choice(scales), section)
+        self.add("plot_every_term", "", Tick("Schoenfeld plot of every term"), section)
         self.add("scale", "Scale", Choice([("hazard", "Proportional hazards"), ("odds", "Proportional odds")]), section)
         self.add("df", "Degrees of freedom (1 to 10)", Number("4", whole=True), section)
         self.add("knots", "Or knots, in years", NumberList("Placed by the data"), section)
@@ -85,6 +83,7 @@ class ModelForm(RequestForm):
         }.items():
             self.add(key, label, ColumnChecklist(most_lines=4), section)
         self.add("bootstrap", "Samples for the selection", Number("100", whole=True), section)
+        self._option_keys = self.fields.keys() - shared
 
     def _predictors(self) -> list[str]:
         keys = [key for key in _PREDICTOR_KEYS if key in _REQUESTS[self._kind.value()].__struct_fields__]
@@ -94,7 +93,7 @@ class ModelForm(RequestForm):
         defaults = _REQUESTS[self._kind.value()](name="")
         for key in self.fields.keys() - {"kind", "cohort"}:
             self.show_field(key, key in defaults.__struct_fields__)
-        self._options.setVisible(self._kind.value() != "fine_gray")
+        self._options.setVisible(not self._option_keys.isdisjoint(defaults.__struct_fields__))
         for key, otherwise in {"horizon": "All of it", "landmark": "None"}.items():
             if isinstance(field := self.fields[key], Number):
                 field.edit.setPlaceholderText(f"{default:g}" if (default := getattr(defaults, key)) else otherwise)

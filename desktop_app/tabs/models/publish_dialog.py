@@ -13,11 +13,12 @@ from desktop_app.widgets.file_dialogs import ask_for_folder
 from desktop_app.widgets.job import JobRunner
 from desktop_app.widgets.messages import explain, plain_label, primary_button
 from engine import SIMULATED_NOTICE
+from engine.analyses.draft_calculator import UNDESCRIBED
 from engine.errors import Refusal
 from engine.files import file_stem
 from engine.prediction.calculator import Calculator
 from engine.prediction.library import site_calculators_folder, user_calculators_folder
-from engine.prediction.publishing import check_publishable, publish
+from engine.prediction.publishing import check_publishable, publish, with_flags_as_choices
 from engine.results.phrases import counted, years
 
 
@@ -28,12 +29,12 @@ class PublishDialog(QDialog):
         super().__init__(parent)
         self.setWindowTitle("Publish as calculator")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        self._draft = draft
+        self._draft = draft = with_flags_as_choices(draft)
         self._runner = JobRunner(self)
         self._title = line_edit("Name", draft.title)
         self._version = line_edit("Version", draft.version)
         self._for_whom = line_edit("Who it is for", "", "Such as: Women after surgery for node-positive breast cancer")
-        if draft.origin.parent:
+        if not draft.for_whom.startswith(UNDESCRIBED):
             self._for_whom.setText(draft.for_whom)
         self._not_for = line_edit("Who it is not for", draft.not_for, "Optional")
         self._population = line_edit(

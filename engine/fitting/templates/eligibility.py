@@ -1,6 +1,6 @@
 """A template's exclusions, each counted."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -10,8 +10,10 @@ from engine.cohort.cohort import Cohort
 from engine.cohort.selection import start_dates
 from engine.columns import Labels, Numbers
 from engine.errors import Refusal
+from engine.fitting.checks import events_named, require_events
 from engine.fitting.templates.mapping import Mapped
 from engine.fitting.templates.recipe import DEATH_CERTIFICATE_ONLY, Template
+from engine.results.phrases import counted
 
 
 def eligible(
@@ -26,6 +28,27 @@ def eligible(
             cohort = cohort.leave_out(fails[remaining], reason)
             remaining &= ~fails
     return cohort, counts
+
+
+def without_eventless_levels(cohort: Cohort, variables: Sequence[Mapped]) -> tuple[Cohort, list[tuple[str, str]]]:
+    """A level in which nobody had one of the causes would be told a risk of zero. Also gives who went, and why."""
+    for cause in cohort.causes:
+        require_events(cohort, cause)
+    dropped = []
+    while found := next(_eventless_levels(cohort, variables), None):  # each departure may empty another level
+        who, noun, members = found
+        dropped.append((who, f"there are no {noun} among the {counted(int(members.sum()), 'patient')} like that"))
+        cohort = cohort.leave_out(members, f"{who}, with no {noun}")
+    return cohort, dropped
+
+
+def _eventless_levels(cohort: Cohort, variables: Sequence[Mapped]) -> Iterator[tuple[str, str, BoolArray]]:
+    for one in variables:
+        if isinstance(labels := cohort.column(one.column), Labels):
+            for cause in cohort.causes:
+                for code in np.flatnonzero((labels.take(cohort.events(cause)).counts == 0) & (labels.counts > 0)):
+                    who = f'{one.variable.label} "{one.levels[labels.levels[code]].label}"'
+                    yield who, events_named(cohort, cause), labels.codes == code
 
 
 def with_two_causes(cohort: Cohort) -> Cohort:

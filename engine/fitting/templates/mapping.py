@@ -26,6 +26,7 @@ class Mapped:
     values: Column  # for every line of the source; labels are in the template's order and the cohort's spelling
     levels: Mapping[str, Level]  # by that spelling
     reading: str  # how the cells were read, in words
+    derived: bool = False  # worked out from other inputs, so not asked for
 
 
 def find_columns(template: Template, source: Source, stated: Mapping[str, str]) -> dict[str, str]:
@@ -50,7 +51,8 @@ def map_variables(
     for name in (*stated, *answers):
         if name not in variables:
             raise Refusal(f'The template has no variable "{name}".', suggestion(name, variables))
-    columns = find_columns(template, cohort.source, stated)
+    found = find_columns(template, cohort.source, stated)
+    columns = {name: cohort.source.heading(column) for name, column in found.items()}
     scored = template.score and any(item.name in columns for item in template.conditions) and template.score.variable
     for item in template.variables:
         if item.block is None and item.name not in (*columns, *stated, scored):
@@ -62,7 +64,7 @@ def map_variables(
     if twice := [column for column in dict.fromkeys(used) if used.count(column) > 1]:
         raise Refusal(f"{quoted(twice)} is chosen for two variables.", "Give each variable its own column.")
     refuse_outcome_columns(cohort, used)
-    cohort.patients(used)  # refuses a column that is not there, and asks its open questions
+    cohort.patients(used)  # asks the columns' open questions
     return {name: _mapped(variables[name], column, cohort, answers.get(name, {})) for name, column in columns.items()}
 
 

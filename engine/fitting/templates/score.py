@@ -25,6 +25,7 @@ class DerivedScore:
     score: Score
     classes: Mapped  # stands in for a ready-made class
     conditions: tuple[Mapped, ...]
+    answers: Mapping[str, Labels]  # each condition's column, as the calculator reads it
     estimates: Estimates  # named after the conditions' columns
     cautions: tuple[str, ...]
 
@@ -55,7 +56,7 @@ def derive_score(
     }
     levels = {level.value: level for level in variable.levels if level.value in score.levels}
     reading = f"no condition, and then sums of weights cut at {listed(f'{cut:.4g}' for cut in score.cuts) or 'none'}"
-    classes = Mapped(variable, variable.name, score.classes(answers), levels, reading)
+    classes = Mapped(variable, variable.name, score.classes(answers), levels, reading, derived=True)
 
     cautions = []
     if unweighted := [name for name in flags if name not in informed]:
@@ -65,7 +66,7 @@ def derive_score(
         )
     if len(score.levels) < len(variable.levels):
         cautions.append(f"So many patients share a score that {variable.label} has only {len(score.levels)} classes.")
-    return DerivedScore(score, classes, conditions, estimates, tuple(cautions))
+    return DerivedScore(score, classes, conditions, answers, estimates, tuple(cautions))
 
 
 def _flags(condition: Mapped) -> FloatArray:

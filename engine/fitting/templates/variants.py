@@ -5,15 +5,18 @@ from dataclasses import dataclass
 from itertools import combinations
 
 import msgspec
+import numpy as np
 
 from engine.cohort.cohort import Cohort
 from engine.cohort.selection import from_landmark
-from engine.errors import Refusal
+from engine.errors import Refusal, Unanswered
 from engine.fitting.choosing import EACH_CAUSE, choose_terms
 from engine.fitting.cox import fit_cox
 from engine.fitting.fine_gray import fit_fine_gray
 from engine.fitting.fit import Estimates
 from engine.fitting.hazards import HazardsFit
+from engine.fitting.reach import well_followed
+from engine.fitting.templates.eligibility import without_eventless_levels
 from engine.fitting.templates.mapping import Mapped
 from engine.fitting.templates.recipe import Block
 from engine.prediction.hazards import HazardsModel
@@ -47,34 +50,61 @@ class FittedVariant:
 
 def fit_variants(
     cohort: Cohort, variables: Sequence[Mapped], blocks: Sequence[Block], progress: Progress
-) -> list[FittedVariant]:
-    """The first has no optional block, and the last has them all."""
+) -> tuple[list[FittedVariant], list[str]]:
+    """Those that can be fitted, the first without any optional block, and cautions on whom they cannot serve."""
     chosen = [some for count in range(len(blocks) + 1) for some in combinations(blocks, count)]
-    fitted = []
+    fitted: dict[tuple[Block, ...], FittedVariant] = {}
+    cautions: list[str] = []
+    unserved: set[tuple[str, tuple[Block, ...]]] = set()
+    unvarying: set[str] = set()  # columns for which the calculator has a single choice
     for place, some in enumerate(chosen):
+        if len(some) > 1 and any((block,) not in fitted for block in some):
+            continue
         step = portion(progress, place / len(chosen), (place + 1) / len(chosen))
+        names, which = tuple(block.name for block in some), listed(f'"{block.label}"' for block in some)
+        used = [one for one in variables if one.variable.block in (None, *names)]
         try:
-            fitted.append(_fit_variant(cohort, variables, some, step))
+            own = from_landmark(cohort, max((block.landmark for block in some), default=0.0))
+            own, eventless = without_eventless_levels(own.complete(one.column for one in used), used)
+            unvarying |= _unvarying(own, used, names)
+            fitted[some] = _fit_variant(own, [one for one in used if one.column not in unvarying], names, step)
+        except Unanswered:
+            raise
         except Refusal as refusal:
             if not some:
                 raise
-            which = listed(f'"{block.label}"' for block in some)
-            raise Refusal(f"The models with {which} cannot be fitted. {refusal.cause}", refusal.remedy) from refusal
-    return fitted
+            cautions.append(f"The calculator has no model with {which}. {refusal.cause}")
+            continue
+        cohort = cohort if some else own
+        when = f" when {which} {'is' if len(some) == 1 else 'are'} filled in" if some else ""
+        for who, why in eventless:
+            if not any((who, (block,)) in unserved for block in some):
+                cautions.append(f"The calculator gives no figures for {who}{when}: {why}.")
+            unserved.add((who, some))
+    return list(fitted.values()), cautions
 
 
-def _fit_variant(
-    cohort: Cohort, variables: Sequence[Mapped], blocks: Sequence[Block], progress: Progress
-) -> FittedVariant:
-    names = tuple(block.name for block in blocks)
-    used = [one for one in variables if one.variable.block in (None, *names)]
-    cohort = from_landmark(cohort, max((block.landmark for block in blocks), default=0.0))
-    cohort = cohort.complete(one.column for one in used)
+def _unvarying(cohort: Cohort, used: Sequence[Mapped], blocks: tuple[str, ...]) -> set[str]:
+    """An input's choices are those of the model with its own block alone, so only there may it go without a term."""
+    return {
+        one.column
+        for one in used
+        if one.levels
+        and not one.derived
+        and blocks == tuple(filter(None, [one.variable.block]))
+        and np.count_nonzero(cohort.column(one.column).as_labels().counts) == 1
+    }
+
+
+def _fit_variant(cohort: Cohort, used: Sequence[Mapped], names: tuple[str, ...], progress: Progress) -> FittedVariant:
     splines = {one.column: one.variable.knots for one in used if one.variable.knots}
     chosen = choose_terms(cohort, [one.column for one in used], splines)
     terms = [_with_reference(term, one) for term, one in zip(chosen, used, strict=True)]
 
     each = _kept(fit_cox(cohort, terms, EACH_CAUSE, progress=portion(progress, 0, 0.35)))
+    offered, too_few = well_followed(each.model, cohort)
+    if too_few:
+        raise Refusal(too_few)
     overall = _kept(fit_cox(cohort, terms, progress=portion(progress, 0.35, 0.55)))
     fine_gray = _kept(fit_fine_gray(cohort, terms, progress=portion(progress, 0.55, 1)))
     causes = [capitalised(cause.replace("_", " ")) for cause in cohort.causes]
@@ -88,7 +118,7 @@ def _fit_variant(
     )
     families = (("cox", each), ("cox", overall), ("fine_gray", fine_gray))
     estimates = tuple((family, part) for family, fit in families for part in fit.estimates)
-    variant = Variant(blocks=names, model=each.model, details=details)
+    variant = Variant(blocks=names, model=offered, details=details)
     return FittedVariant(" + ".join((BASE, *names)), variant, each, estimates)
 
 

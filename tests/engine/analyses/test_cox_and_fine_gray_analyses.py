@@ -43,7 +43,7 @@ def test_splines_and_interactions_are_tested_as_terms_and_drawn():
     degrees = {row["term"]: row["df"] for row in result.table("term_tests").rows}
     assert degrees == {"x": 3, "x (departure from a straight line)": 2, "arm": 2, "centre": 1, "arm*centre": 2}
     figures = {figure.name: figure for figure in result.figures}
-    assert {"forest_all", "schoenfeld_all_arm"} <= figures.keys()
+    assert "forest_all" in figures
     curve = figures["spline_all_x"].marks[1]
     assert np.interp(np.median(competing_cohort().column("x").values), curve.x, curve.y) == pytest.approx(1)
 
@@ -166,3 +166,40 @@ def test_the_draft_calculator_describes_the_data_and_predicts_what_the_fit_did(k
     assert (origin.data_checksum, reopened.model.span) == (cohort.source.checksum, (0, 5))
     patients, times = cohort.patients(findings.fit.columns), np.array([1.0, 5.0])
     np.testing.assert_array_equal(reopened.model.risk(patients, times), findings.fit.model.risk(patients, times))
+
+
+def test_people_see_words_and_scripts_the_raw_terms():
+    options = {"predictors": ["x", "arm", "centre"], "splines": {"x": 3}, "interactions": [["arm", "centre"]]}
+    table = run_analyses(competing_cohort(), {"kind": "cox", **options}).result.table("coefficients")
+    shown = {row["term"]: row[table.fields[0].key] for row in table.rows}
+    assert shown["x:s2"] == "x, spline part 2"
+    assert shown["arm=b"] == "arm: b"
+    assert shown["arm=c*centre=south"] == "arm: c × centre: south"
+
+
+def test_a_number_in_the_hundreds_has_its_ratio_per_hundred():
+    cohort = competing_cohort()
+    wide = make_cohort(cohort.time, cohort.events(), {"x": 300 * cohort.column("x").values})
+    result = run_analyses(wide, {"kind": "cox", "predictors": ["x"]}).result
+    (row,), (coefficient,) = result.table("ratios").rows, result.table("coefficients").rows
+    assert (row["per"], row["against"]) == (100, "100 less")
+    assert row["ratio"] == pytest.approx(np.exp(100 * coefficient["estimate"]))
+    assert (result.figures[0].rows[0].label, result.figures[0].rows[0].estimate) == ("x, per 100", row["ratio"])
+
+
+def test_the_term_most_in_doubt_is_plotted_unless_all_are_asked_for():
+    def plotted(**options):
+        result = run_analyses(competing_cohort(), {"kind": "cox", "predictors": ["x", "arm"], **options}).result
+        by_p = sorted(result.table("ph_tests").rows[:-1], key=lambda row: row["p"])
+        return [figure.name for figure in result.figures[1:]], [f"schoenfeld_all_{row['term']}" for row in by_p]
+
+    names, ranked = plotted()
+    assert names == ranked[:1]
+    assert plotted(plot_every_term=True)[0] == ranked
+
+
+def test_the_outcome_is_no_predictor_however_it_is_capitalised():
+    cohort = competing_cohort()
+    cohort = replace(cohort, source=replace(cohort.source, roles={"time": "x"}))
+    with pytest.raises(Refusal, match="outcome itself"):
+        run_analyses(cohort, {"kind": "cox", "predictors": ["X"]})

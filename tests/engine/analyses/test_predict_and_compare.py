@@ -124,3 +124,43 @@ def test_likelihoods_of_different_things_are_not_compared(cohort, other):
     first, second = model("first", predictors=["x"]), model("second", predictors=["x"]) | other
     with pytest.raises(Refusal, match="cannot be compared"):
         run_analyses(cohort, first, second, {"kind": "compare", "models": ["first", "second"]})
+
+
+def test_a_stratified_model_predicts_by_default_as_far_as_its_shortest_stratum(cohort):
+    short = cohort.column("group").codes == 0
+    cohort = replace(cohort, time=np.where(short, np.minimum(cohort.time, 4), cohort.time))
+    findings = run_analyses(cohort, model(predictors=["x"], strata="group"), {"kind": "predict", "model": "m"})
+    assert column(findings, "survival", "time") == [1, 3]
+
+
+def test_figures_from_the_thin_end_of_follow_up_carry_a_caution(cohort):
+    cohort = replace(cohort, time=np.where(np.arange(600) < 3, 12.0, cohort.time))
+    usual, far = (run_analyses(cohort, model(), {"kind": "predict", "model": "m", "times": t}) for t in ([], [10]))
+    assert (column(usual, "survival", "time"), usual.result.cautions) == ([1, 3, 5], [])
+    assert "beyond 8 years" in far.result.cautions[0]
+
+
+@pytest.mark.parametrize("cause", ["all", "each"])
+def test_the_restricted_mean_of_very_many_is_that_of_every_curve(cohort, cause, monkeypatch):
+    asked = model(cause=cause), {"kind": "predict", "model": "m", "rmst_to": 7, "survived": 1}
+    (exact,) = column(run_analyses(cohort, *asked), "restricted_mean", "estimate")
+    monkeypatch.setattr("engine.prediction.averages.MOST_EXACT_CELLS", 1)
+    (quick,) = column(run_analyses(cohort, *asked), "restricted_mean", "estimate")
+    assert 0 < abs(quick - exact) < 0.5 / DAYS_PER_YEAR
+
+
+@pytest.mark.parametrize(
+    ("small", "large", "df"),
+    [
+        (model("a", predictors=["x"], ph_time="log"), model("b"), 2),
+        (model("a", "royston_parmar", df=1), model("b", "royston_parmar", df=3), 2),
+        (
+            model("a", interactions=[["x", "group"]]),
+            model("b", predictors=["x", "group", "gappy"], interactions=[["group", "x"]]),
+            1,
+        ),
+    ],
+)
+def test_a_model_within_another_is_tested_however_it_is_written(cohort, small, large, df):
+    findings = run_analyses(cohort, small, large, {"kind": "compare", "models": ["a", "b"]})
+    assert column(findings, "tests", "df") == [df]

@@ -11,6 +11,7 @@ from engine.fitting.templates.recipe import find_template
 from engine.prediction.calculator_file import read_calculator, save_calculator
 from engine.prediction.outlook.calculation import calculate
 from engine.prediction.outlook.snapshot import Consultation
+from engine.progress import silent
 from tests.simulated_registry import simulated_cohort
 from tests.support import column_of, run_analyses
 
@@ -186,3 +187,80 @@ def test_a_registry_can_write_its_own(tmp_path):
         file.write_text(wrong)
         with pytest.raises(Refusal, match=named):
             template(registry(), template=str(file))
+
+
+def relabelled(name, level, which):
+    """The registry with these patients, and nobody else, at a level."""
+    labels = registry().column(name)
+    code = labels.levels.index(level)
+    others = np.where(labels.codes == code, (code + 1) % len(labels.levels), labels.codes)
+    return changed(**{name: Labels(np.where(which, code, others), labels.levels)})
+
+
+def first_of(which, count=12):
+    which = which & (registry().column("age").values >= 31)
+    return which & (np.cumsum(which) <= count)
+
+
+def choices(calculator, name):
+    return [choice.value for item in calculator.inputs if item.name == name for choice in item.choices]
+
+
+SURVIVORS = first_of((registry().status == 0) & (registry().time > 1))
+PATIENT = {"age": "70", "sex": "Male", "stage": "Localized", "location": "Lower", "comorbidity": "None"}
+
+
+def test_a_block_level_without_deaths_is_not_offered_and_its_patients_stay_in_the_base_models():
+    findings = template(relabelled("surgery", "Endoscopic", SURVIVORS))
+    assert "Endoscopic" not in choices(findings.calculator, "surgery")
+    sizes, usual = ({r["blocks"]: r["n"] for r in each.result.table("fit").rows} for each in (findings, whole()))
+    assert [usual[name] - size for name, size in sizes.items()] == [0, 0, 12, 12]
+    (caution,) = [text for text in findings.result.cautions if "Endoscopic" in text]
+    assert 'no deaths from "cancer" among the 12 patients' in caution
+    assert caution in findings.calculator.about
+
+
+def test_a_base_level_without_deaths_is_a_counted_exclusion():
+    findings = template(relabelled("location", "Upper", SURVIVORS), columns=NO_BLOCKS)
+    assert "Upper" not in choices(findings.calculator, "location")
+    assert findings.result.table("exclusions").rows[-1]["n"] == 12
+    assert findings.calculator.origin.patients == len(eligible(registry())) - 12
+
+
+def test_a_level_that_only_a_block_cannot_estimate_gets_no_figures_with_that_block():
+    early = [first_of((registry().status == cause) & (registry().time < 0.4), 3) for cause in (1, 2)]
+    cohort = relabelled("location", "Upper", SURVIVORS | early[0] | early[1])
+    calculator = template(cohort, columns=dict.fromkeys(HEALTH, "")).calculator
+    patient, treatment = (
+        PATIENT | {"location": "Upper"},
+        {"surgery": "Total", "chemotherapy": "No", "radiotherapy": "No"},
+    )
+    assert 0 < calculate(calculator, Consultation(answers=patient, survived=1.0, times=(5.0,))).risks.total[-1] < 1
+    with pytest.raises(Refusal, match="cannot give a sound estimate"):
+        calculate(calculator, Consultation(answers=patient | treatment, survived=1.0, times=(5.0,)))
+
+
+def test_an_input_left_with_one_choice_accepts_no_other():
+    calculator = template(relabelled("radiotherapy", "Yes", SURVIVORS), columns=dict.fromkeys(HEALTH, "")).calculator
+    assert choices(calculator, "radiotherapy") == ["No"]
+    assert [variant.blocks for variant in calculator.model.variants] == [(), ("treatment",)]
+
+
+def test_a_block_that_cannot_be_fitted_is_left_out_with_the_reason():
+    findings = template(changed(radiotherapy=registry().column("chemotherapy")))
+    assert [item.name for item in findings.calculator.inputs] == BASE + HEALTH
+    assert any('no model with "First treatment"' in text and "repeats" in text for text in findings.result.cautions)
+
+
+@pytest.mark.parametrize("cohort", [registry, with_conditions])
+def test_a_refit_is_the_recipe_on_the_resample(cohort):
+    options = {"columns": dict.fromkeys(HEALTH, "")}
+    fit = template(cohort(), **options).fit
+    counts = np.bincount(np.random.default_rng(2).integers(len(fit.cohort), size=len(fit.cohort)))
+    counts = np.pad(counts, (0, len(fit.cohort) - len(counts)))
+    resample = cohort().take(np.repeat(fit.cohort.lines, counts))
+    resample = replace(resample, source=replace(resample.source, roles={"sex": "sex"}))  # copies are not duplicates
+    refit, patients = fit.refit(counts.astype(float), silent), take(fit.cohort.patients(fit.columns), slice(30))
+    assert refit.sound
+    expected = template(resample, **options).calculator.model.risk(patients, TIMES, 1.0)
+    np.testing.assert_allclose(refit.model.risk(patients, TIMES, 1.0), expected, rtol=1e-4)

@@ -1,0 +1,55 @@
+"""A model's terms as people read them. Scripts keep the raw names, such as `age:s1` and `stage=Regional`."""
+
+import math
+from collections.abc import Callable, Sequence
+
+from engine.cohort.cohort import Cohort
+from engine.columns import Numbers
+from engine.prediction.terms import Categorical, Interaction, Numeric, Spline, Term
+from engine.results.tables import Field
+
+TERM_FIELD = Field("label", "Term")
+# A number whose standard deviation lies between these has a ratio per unit that two decimals can show.
+READABLE_SPREAD = (0.1, 30.0)
+
+
+def term_title(term: Term) -> str:
+    return " × ".join(term.columns)
+
+
+def coefficient_titles(terms: Sequence[Term]) -> Callable[[str], str]:
+    """For any coefficient's name, even where a family has put a parameter before the term's or a time after it."""
+    titles = {name: title for term in terms for name, title in zip(term.names, _titles(term), strict=True)}
+
+    def title(name: str) -> str:
+        if name in titles:
+            return titles[name]
+        parameter, _, within = name.partition(":")
+        if within in titles:
+            return f"{titles[within]} (in {parameter})"
+        before, _, after = name.rpartition("*")
+        return f"{titles[before]} × {after}" if before in titles else name
+
+    return title
+
+
+def units_per_ratio(term: Term, terms: Sequence[Term], cohort: Cohort) -> float:
+    """A power of ten: per unit, a strong effect of a count in the hundreds would read "1.00 (1.00 to 1.00)"."""
+    if not isinstance(term, Numeric) or any(isinstance(other, Interaction) and term in other.of for other in terms):
+        return 1.0
+    column = cohort.column(term.column)
+    spread = float(column.values.std()) if isinstance(column, Numbers) else 1.0
+    is_flag = isinstance(column, Numbers) and spread < 1 and not (column.values % 1).any()
+    if is_flag or not spread or READABLE_SPREAD[0] <= spread <= READABLE_SPREAD[1]:
+        return 1.0
+    return float(10.0 ** math.floor(math.log10(spread)))
+
+
+def _titles(term: Term) -> list[str]:
+    if isinstance(term, Interaction):
+        return [f"{first} × {second}" for second in _titles(term.of[1]) for first in _titles(term.of[0])]
+    if isinstance(term, Categorical):
+        return [f"{term.column}: {level}" for level in term.levels[1:]]
+    if isinstance(term, Spline):
+        return [f"{term.column}, spline part {place}" for place in range(1, len(term.knots))]
+    return [term.column]
