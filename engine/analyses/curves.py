@@ -41,12 +41,13 @@ class CurvesRequest(Request, frozen=True, kw_only=True, tag="curves"):
         times = np.array(self.times or default_times(curves.end, curves.first_entry), float)
         rmst_to = curves.last_shared(times) if self.rmst_to is None else self.rmst_to
         look = Look(self.time_axis, self.survival_axis, self.incidence_axis, self.bands, self.censor_marks)
+        figures = plots(curves, look)
         return Findings(
             Result(
                 title=curves_text.title(curves),
                 headline=curves_text.headline(curves, times),
-                figures=plots(curves, look),
-                tables=curves_tables.tables(curves, times, rmst_to),
+                figures=figures,
+                tables=curves_tables.tables(curves, times, rmst_to, portion(progress, 0.93, 1)),
                 cautions=list(curves_text.cautions(curves, times)),
                 notes=list(curves_text.notes(curves)),
                 methods=curves_text.methods(curves),

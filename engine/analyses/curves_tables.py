@@ -1,7 +1,8 @@
 """The tables of the `curves` analysis."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import asdict
+from functools import partial
 
 import numpy as np
 
@@ -14,6 +15,7 @@ from engine.curves.grouped import GroupedCurves, enters_late
 from engine.curves.kaplan_meier import follow_up_curve, median, restricted_mean, survival_curve
 from engine.numerics.inference import chi_squared_p
 from engine.numerics.risk_sets import slack
+from engine.progress import Progress
 from engine.results.phrases import capitalised, years
 from engine.results.tables import Field, Row, Style, Table
 
@@ -21,10 +23,20 @@ EARLY_DAYS = (30, 90)
 LIMITS = ("lower", "upper")
 
 
-def tables(curves: GroupedCurves, times: FloatArray, rmst_to: float | None) -> list[Table]:
-    found = [_survival(curves, times), _medians(curves), _tests(curves), _incidence(curves, times)]
-    found += [] if rmst_to is None else [_restricted_means(curves, rmst_to)]
-    return found + ([] if curves.cohort.landmark else [_early(curves)])
+def tables(curves: GroupedCurves, times: FloatArray, rmst_to: float | None, progress: Progress) -> list[Table]:
+    makers: list[Callable[[GroupedCurves], Table]] = [
+        partial(_survival, times=times),
+        _medians,
+        _tests,
+        partial(_incidence, times=times),
+    ]
+    makers += [] if rmst_to is None else [partial(_restricted_means, to=rmst_to)]
+    makers += [] if curves.cohort.landmark else [_early]
+    found = []
+    for place, make in enumerate(makers):
+        progress(place / len(makers), "Making the tables")
+        found.append(make(curves))
+    return found
 
 
 def _group_field(curves: GroupedCurves) -> tuple[Field, ...]:

@@ -27,7 +27,10 @@ class DescribeRequest(Request, frozen=True, kw_only=True, tag="describe"):
         cohort = cohort if self.group is None else cohort.complete([self.group])
         variables, notes = (list(self.variables), []) if self.variables else self._usual_variables(cohort)
         groups = cohort.groups(self.group)
-        columns = {label: group.patients(variables) for label, group in groups.items()}
+        columns = {}
+        for label, group in groups.items():
+            progress(0, "Gathering the groups")
+            columns[label] = group.patients(variables)
         if self.group is None:
             table = table_one({"All patients": columns["all"]}, [cohort], progress=portion(progress, 0, 0.7))
         else:

@@ -28,22 +28,22 @@ _MOST_PATIENTS_LISTED = 500
 
 
 def survival(groups: Groups, show_relative: bool, method: Expected) -> Table:
+    expected: list[Expected] = list(dict.fromkeys([method, "ederer2", "ederer1"]))
+
     def values(group: Comparison) -> Values:
         times, days = group.times, in_days(group.times)
-        found: dict[str, FloatArray | IntArray] = {
+        return {
             "at_risk": group.observed.at_risk(times).astype(np.int64),
             **_named("observed", group.observed.at(times)),
-            "ederer1": group.ederer1_at_times,
-            "ederer2": group.expected("ederer2", times),
+            **{name: group.expected_at_times(name) for name in expected},
             **_named("pohar_perme", group.net.at(days)),
             **_named("relative", group.relative(times)),
             "relative_product": relative.ederer2_product(group.follow_up, group.expected_deaths).at(days).estimate,
         }
-        return found if method in found else found | {method: group.expected(method, times)}
 
     fields = [_TIME, Field("at_risk", "At risk", Style.COUNT), _share("observed", "Observed", limits=True)]
     one_method = show_relative or any(group.enters_late for group in groups.values())
-    shown: list[Expected] = ["ederer2"] if one_method else list(dict.fromkeys([method, "ederer2", "ederer1"]))
+    shown: list[Expected] = ["ederer2"] if one_method else expected
     fields += [_share(name, f"Expected, {METHOD_NAMES[name]}") for name in shown]
     fields += [_share("relative", "Relative, Ederer II", limits=True)] if show_relative else []
     fields.append(_share("pohar_perme", "Net, Pohar Perme", limits=True))
@@ -88,7 +88,7 @@ def years_lost(groups: Groups) -> Table:
 
 def methods(groups: Groups) -> Table:
     def values(group: Comparison) -> Values:
-        exact = {"ederer1": group.ederer1_at_times, "hakulinen": group.expected("hakulinen", group.times)}
+        exact = {"ederer1": group.expected_at_times("ederer1"), "hakulinen": group.expected_at_times("hakulinen")}
         return {"observed": group.observed.at(group.times).estimate, **_matchings(group), **exact}
 
     exact_names = {str(key): name for key, name in METHOD_NAMES.items() if key != "yearly"}

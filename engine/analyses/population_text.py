@@ -54,7 +54,7 @@ def expected_headline(group: Comparison, method: Expected) -> str:
     deaths += f" where {ratio.expected:,.1f} were expected"
     if ratio.expected > 0:
         deaths += f": {ratio.estimate:.2f} times as many (95% CI {ratio.lower:.2f} to {ratio.upper:.2f})"
-    expected = group.expected(method, group.times) if method != "ederer1" else group.ederer1_at_times
+    expected = group.expected_at_times(method)
     observed = group.observed.at(group.times)
     if (place := _headline_place(group, observed.estimate + expected)) is None:
         return f"{deaths}."

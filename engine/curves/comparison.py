@@ -4,11 +4,12 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
+import scipy.special  # noqa: F401  (for `chi_squared_p`, so that loading it is not timed as the analysis)
 
 from engine.arrays import BoolArray, FloatArray, IntArray
 from engine.numerics.inference import chi_squared_p
 from engine.numerics.risk_sets import RiskSets
-from engine.progress import Progress, silent
+from engine.progress import Progress, portion, silent
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -43,8 +44,10 @@ def gray(sets: RiskSets, status: IntArray, group: IntArray, cause: int, progress
         for rows in (status == cause, (status > 0) & (status != cause))
     )
     expected, variance = np.zeros(len(at_risk)), np.zeros((len(at_risk), len(at_risk)))
-    for start, end in pairwise(np.searchsorted(np.flatnonzero(eventful), sets.bounds).tolist()):
-        stratum = _gray_moments(at_risk[:, start:end], tested[:, start:end], competing[:, start:end], progress)
+    bounds = np.searchsorted(np.flatnonzero(eventful), sets.bounds).tolist()
+    for start, end in pairwise(bounds):
+        step = portion(progress, start / max(bounds[-1], 1), end / max(bounds[-1], 1))
+        stratum = _gray_moments(at_risk[:, start:end], tested[:, start:end], competing[:, start:end], step)
         expected += stratum[0]
         variance += stratum[1]
     return _compared(tested.sum(axis=1), expected, variance)

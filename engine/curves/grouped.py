@@ -76,8 +76,9 @@ def grouped_curves(cohort: Cohort, by: str | None, cause: str, strata: str | Non
     parts = cohort.groups(by)
     groups = []
     for place, (label, part) in enumerate(parts.items()):
-        progress(0.5 * place / len(parts), "Estimating the curves")
-        groups.append(_curves_of(label, part, cause))
+        groups.append(
+            _curves_of(label, part, cause, portion(progress, place / len(parts) / 2, (place + 1) / len(parts) / 2))
+        )
     if by is None or len(groups) < 2:
         return GroupedCurves(cohort, by, cause, strata, groups, None, {})
 
@@ -98,8 +99,14 @@ def grouped_curves(cohort: Cohort, by: str | None, cause: str, strata: str | Non
     return GroupedCurves(cohort, by, cause, strata, groups, overall, by_cause)
 
 
-def _curves_of(label: str, cohort: Cohort, cause: str) -> GroupCurves:
+def _curves_of(label: str, cohort: Cohort, cause: str, progress: Progress) -> GroupCurves:
+    doing = "Estimating the curves"
+    progress(0, doing)
     counts = tally(cohort.time, cohort.status, cohort.entry)
+    progress(0.3, doing)
     survival = survival_curve(counts if cause == ALL_CAUSES else Tally(counts.sets, cohort.events(cause), cohort.entry))
-    incidence = {name: incidence_curve(counts, code) for code, name in enumerate(cohort.causes, 1)}
+    incidence = {}
+    for code, name in enumerate(cohort.causes, 1):
+        progress(0.4 + 0.6 * (code - 1) / len(cohort.causes), doing)
+        incidence[name] = incidence_curve(counts, code)
     return GroupCurves(label, cohort, counts, survival, incidence, first_entry(cohort))

@@ -34,7 +34,7 @@ class Comparison:
     progress: Progress = silent
 
     def older_by(self, years: float) -> "Comparison":
-        return replace(self, matched=self.matched.older_by(years))
+        return replace(self, matched=self.matched.older_by(years)) if years else self
 
     def having_survived(self, years: float) -> "Comparison | None":
         """None if nobody was followed from then on."""
@@ -89,9 +89,10 @@ class Comparison:
             return hakulinen(self.follow_up, self.closing_day, days, self.progress)
         return at_whole_years(self.yearly.own_age_and_year, times)
 
-    @property
-    def ederer1_at_times(self) -> FloatArray:
-        return self._ederer1[0]
+    def expected_at_times(self, method: Expected) -> FloatArray:
+        if method == "ederer1":
+            return self._ederer1[0]
+        return self._hakulinen if method == "hakulinen" else self.expected(method, self.times)
 
     @property
     def expected_years(self) -> float:
@@ -129,6 +130,10 @@ class Comparison:
 
     def standardised_net(self, standard: age_standards.Standard) -> Estimates:
         return standardised(list(self.net_by_age.values()), age_standards.WEIGHTS[standard])
+
+    @cached_property
+    def _hakulinen(self) -> FloatArray:
+        return self.expected("hakulinen", self.times)
 
     @cached_property
     def _ederer1(self) -> tuple[FloatArray, float]:

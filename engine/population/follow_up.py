@@ -10,6 +10,8 @@ from engine.arrays import BoolArray, FloatArray, IntArray
 from engine.numerics.risk_sets import RiskSets
 from engine.prediction.life_table_lines import LifeLines, Stretch
 
+_MOST_STEPS = 6
+
 
 def in_days(years: FloatArray) -> FloatArray:
     """Rounded, so that a whole number of days comes back whole from its passage through years."""
@@ -59,9 +61,13 @@ class FollowUp:
         """The place of the first grid time later than each of these, none of which is past the last exit."""
         places = self._after_slot.take((days * self._slots_per_day).astype(np.int64))
         if self._slots_per_day > 1:
-            # Searching is slow, so it is kept for the few that have a grid time earlier in the same slot.
-            later = np.flatnonzero(self.days.take(places) <= days)
-            places.ravel()[later] = np.searchsorted(self.days, days.ravel()[later], "right")
+            # Searching is slow, so it is kept for those with many grid times earlier in the same slot.
+            flat, wanted = places.reshape(-1), days.reshape(-1)
+            later = np.flatnonzero(self.days.take(flat) <= wanted)
+            for _ in range(_MOST_STEPS):
+                flat[later] += 1
+                later = later[self.days.take(flat[later]) <= wanted[later]]
+            flat[later] = np.searchsorted(self.days, wanted[later], "right")
         return places
 
     def observed_edges(self, stretch: Stretch) -> FloatArray:

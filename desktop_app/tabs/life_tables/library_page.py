@@ -1,6 +1,7 @@
 """The life tables at hand, with a check of each, and the way to add more."""
 
 from collections.abc import Sequence
+from functools import cached_property
 from pathlib import Path
 
 from PySide6.QtCore import Qt, Signal
@@ -42,7 +43,7 @@ class LibraryPage(QStackedWidget):
         self.list.setWordWrap(True)
         self.list.setSpacing(self.fontMetrics().descent())
         self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        self.page, self.importer = SplitPage(), ImportPage()
+        self.page = SplitPage()
         self._use, self._remove = QPushButton("Use this table"), QPushButton("Remove…")
         self._copy = QPushButton("Save a copy…")
         self._files, self._summaries = JobRunner(self), JobRunner(self)
@@ -51,10 +52,17 @@ class LibraryPage(QStackedWidget):
         self._use.clicked.connect(lambda: self.use_wanted.emit(self._chosen.name))
         self._copy.clicked.connect(self._save_copy)
         self._remove.clicked.connect(self._ask_to_remove)
-        self.importer.added.connect(self.reload)
-        self.importer.cancelled.connect(lambda: self.setCurrentWidget(self.page))
         self._show_chosen()
         self.reload()
+
+    @cached_property
+    def importer(self) -> ImportPage:
+        """Built when first wanted, so that the tab opens without a stall."""
+        importer = ImportPage()
+        importer.added.connect(self.reload)
+        importer.cancelled.connect(lambda: self.setCurrentWidget(self.page))
+        self.addWidget(importer)
+        return importer
 
     def import_files(self, paths: Sequence[Path]) -> None:
         """While an import is open, more files join it: the other sex's, say."""
@@ -89,7 +97,6 @@ class LibraryPage(QStackedWidget):
         pair.addWidget(self._remove)
         self.page.controls.addLayout(pair)
         self.addWidget(self.page)
-        self.addWidget(self.importer)
 
     def _ask_for_files(self) -> None:
         self.import_files(ask_to_open_several(self, "Choose the life table's file, or one for each sex", SPREADSHEETS))
