@@ -9,11 +9,11 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from engine.cohort.loading import load_cohort
 
 import resources
 from engine import DAYS_PER_YEAR
 from engine.cohort.choices import CohortChoices
+from engine.cohort.loading import load_cohort
 from engine.prediction.life_table_library import find_life_table
 from engine.progress import silent
 

@@ -53,14 +53,13 @@ def run(arguments: argparse.Namespace) -> None:
 
 
 def _as_json(steps: list[Step]) -> dict[str, object]:
-    main, others, analyses = None, {}, {}
-    for step in steps:
-        plain = result_json(step.result) | {"seconds": step.seconds}
-        if step.name is None:
-            main = plain
-        else:
-            (others if step.is_cohort else analyses)[step.name] = plain
-    return {"cohort": main, "analyses": analyses} | ({"cohorts": others} if others else {})
+    def results(of_cohorts: bool) -> dict[str | None, object]:
+        chosen = (step for step in steps if step.is_cohort == of_cohorts)
+        return {step.name: result_json(step.result) | {"seconds": step.seconds} for step in chosen}
+
+    cohorts = results(of_cohorts=True)
+    main = cohorts.pop(None, None)
+    return {"cohort": main, "analyses": results(of_cohorts=False), **({"cohorts": cohorts} if cohorts else {})}
 
 
 def _save_calculators(workspace: Workspace, folder: Path) -> None:

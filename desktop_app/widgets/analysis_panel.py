@@ -4,7 +4,7 @@ from functools import partial
 
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QKeySequence, QShortcut, QShowEvent
-from PySide6.QtWidgets import QFrame, QHBoxLayout, QPushButton, QScrollArea, QStackedWidget, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QHBoxLayout, QPushButton, QStackedWidget, QVBoxLayout, QWidget
 
 from desktop_app.widgets.file_dialogs import SPREADSHEETS, ask_to_open
 from desktop_app.widgets.job import JobBar, JobRunner
@@ -13,6 +13,7 @@ from desktop_app.widgets.placeholder import Action, Placeholder
 from desktop_app.widgets.request_form import RequestForm
 from desktop_app.widgets.result_view import ResultView
 from desktop_app.widgets.saved_analyses import SavedAnalyses
+from desktop_app.widgets.scroller import Scroller
 from desktop_app.widgets.session import Session
 from engine.analyses.request import Findings, Request
 from engine.analyses.study import answered
@@ -71,10 +72,7 @@ class AnalysisPanel(QWidget):
         fields.setContentsMargins(0, 0, 4, 0)
         fields.addWidget(self.form)
         fields.addStretch()
-        scroller = QScrollArea(widgetResizable=True, frameShape=QFrame.Shape.NoFrame)
-        scroller.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        scroller.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        scroller.setWidget(page)
+        scroller = Scroller(page)
         self._side = QWidget()
         self._side.setFixedWidth(FORM_WIDTH_IN_LINES * self.fontMetrics().height())
         column = QVBoxLayout(self._side)

@@ -7,7 +7,9 @@ from PySide6.QtWidgets import QToolButton, QVBoxLayout, QWidget
 class Foldout(QWidget):
     def __init__(self, title: str) -> None:
         super().__init__()
-        self.button = QToolButton(text=title, checkable=True)
+        self.button = QToolButton()
+        self.button.setText(title)
+        self.button.setCheckable(True)
         self.button.setProperty("role", "foldout")
         self.button.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
         self.button.setFocusPolicy(Qt.FocusPolicy.StrongFocus)

@@ -3,10 +3,11 @@
 from collections.abc import Callable, Mapping
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QDialog, QDialogButtonBox, QFormLayout, QFrame, QScrollArea, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QDialog, QDialogButtonBox, QFormLayout, QVBoxLayout, QWidget
 
 from desktop_app.widgets.fields import FormField
 from desktop_app.widgets.messages import plain_label
+from desktop_app.widgets.scroller import Scroller
 from engine.errors import Refusal
 
 
@@ -27,9 +28,7 @@ class FormDialog(QDialog):
             name = plain_label(label)
             name.setWordWrap(False)
             self.form.addRow(name, field)
-        scroller = QScrollArea(widgetResizable=True, frameShape=QFrame.Shape.NoFrame)
-        scroller.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        scroller.setWidget(page)
+        scroller = Scroller(page)
         self._problem = plain_label(role="error")
         buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Ok | QDialogButtonBox.StandardButton.Cancel)
         buttons.accepted.connect(self._accept_if_sound)

@@ -50,7 +50,8 @@ class ItemList(FormField):
         self.changed.emit()
 
     def _line(self, place: int, item: Any) -> QWidget:
-        line, remove = QWidget(), QToolButton(text="×")
+        line, remove = QWidget(), QToolButton()
+        remove.setText("×")
         remove.setAccessibleName(f"Remove {self.describe(item)}")
         remove.clicked.connect(partial(self._remove, place))
         row = QHBoxLayout(line)

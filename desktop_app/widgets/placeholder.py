@@ -4,18 +4,18 @@ from collections.abc import Callable, Sequence
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QPalette
-from PySide6.QtWidgets import QFrame, QHBoxLayout, QPushButton, QScrollArea, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QHBoxLayout, QPushButton, QVBoxLayout, QWidget
 
 from desktop_app.widgets.messages import literal, plain_label, primary_button
+from desktop_app.widgets.scroller import Scroller
 
 Action = tuple[str, Callable[[], object]]
 
 
-class Placeholder(QScrollArea):
+class Placeholder(Scroller):
     def __init__(self) -> None:
-        super().__init__(widgetResizable=True, frameShape=QFrame.Shape.NoFrame)
+        super().__init__()
         self.setBackgroundRole(QPalette.ColorRole.Base)
-        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.text = ""
         self.buttons: list[QPushButton] = []
 

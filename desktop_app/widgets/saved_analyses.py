@@ -77,7 +77,8 @@ class SavedAnalyses(QWidget):
 
     def _ask_for_name(self) -> None:
         if not self._is_in_use():
-            dialog = QInputDialog(self, windowTitle="Rename")
+            dialog = QInputDialog(self)
+            dialog.setWindowTitle("Rename")
             dialog.setLabelText("Name")
             dialog.setTextValue(self.name)
             dialog.textValueSelected.connect(self._rename_current)

@@ -67,8 +67,9 @@ class MainWindow(QMainWindow):
         self.tabs.setTabBarAutoHide(True)
         self.tabs.setCornerWidget(self._job_bar)
         self.tabs.addTab(self.calculator, TABS[CALCULATOR].title)
-        for tab in () if site.calculator_only else TABS[1:]:
-            self.tabs.addTab(QWidget(), tab.title)
+        self._holders = {} if site.calculator_only else {place: QWidget() for place in range(1, len(TABS))}
+        for place, holder in self._holders.items():
+            self.tabs.addTab(holder, TABS[place].title)
         for place in range(self.tabs.count()):
             QShortcut(QKeySequence(f"Ctrl+{place + 1}"), self, partial(self.tabs.setCurrentIndex, place))
         self.tabs.currentChanged.connect(self._tab_chosen)
@@ -128,7 +129,7 @@ class MainWindow(QMainWindow):
     def _fill(self, place: int, study: "StudyCommands") -> None:
         if place not in self.pages:
             self.pages[place] = resolve_name(TABS[place].widget)(study.session)
-            column = QVBoxLayout(self.tabs.widget(place))
+            column = QVBoxLayout(self._holders[place])
             column.setContentsMargins(0, 0, 0, 0)
             column.addWidget(self.pages[place])
 
