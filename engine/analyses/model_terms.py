@@ -1,6 +1,7 @@
 """A model's terms as people read them. Scripts keep the raw names, such as `age:s1` and `stage=Regional`."""
 
 import math
+import re
 from collections.abc import Callable, Sequence
 
 from engine.cohort.cohort import Cohort
@@ -25,10 +26,13 @@ def coefficient_titles(terms: Sequence[Term]) -> Callable[[str], str]:
         if name in titles:
             return titles[name]
         parameter, _, within = name.partition(":")
-        if within in titles:
-            return f"{titles[within]} (in {parameter})"
+        if within in titles or within == "(Intercept)":
+            return f"{titles.get(within, 'intercept')} (in {parameter})"
         before, _, after = name.rpartition("*")
-        return f"{titles[before]} × {after}" if before in titles else name
+        after = re.sub(r"^time:s(\d+)$", r"log time, spline part \1", after)
+        if before in titles and after.endswith("part 0"):
+            return f"{titles[before]} (constant part)"
+        return f"{titles[before]} × {after}" if before in titles else name if before else after
 
     return title
 

@@ -7,10 +7,10 @@ import numpy as np
 
 from engine.analyses.predict_report import Forecast, predict_result
 from engine.analyses.request import Context, Findings, Request, Years
-from engine.arrays import FloatArray
+from engine.arrays import BoolArray, FloatArray
 from engine.cohort.cohort import Cohort
 from engine.cohort.selection import from_landmark
-from engine.columns import Patients, count_of, number_text, patients_from, take
+from engine.columns import Column, Labels, Numbers, Patients, count_of, number_text, patients_from, take
 from engine.curves.figures import default_times
 from engine.errors import Refusal
 from engine.fitting.reach import FEWEST_AT_RISK
@@ -66,7 +66,9 @@ class PredictRequest(Request, frozen=True, kw_only=True, tag="predict"):
             # Unless another cohort is named, a fitted model is averaged over the patients it was fitted to.
             own = named.fit is not None and self.cohort is None
             cohort = self.shape(named.fit.cohort) if own and named.fit else self.patients(context, progress)
-            scored = self._score(calculator, from_landmark(cohort, start).complete(filter(None, [self.group])), start)
+            scored = self._score(
+                calculator, model, from_landmark(cohort, start).complete(filter(None, [self.group])), start
+            )
             groups = dict(self._groups(calculator, scored))
         forecasts = []
         for place, (label, patients) in enumerate(groups.items()):
@@ -101,6 +103,8 @@ class PredictRequest(Request, frozen=True, kw_only=True, tag="predict"):
         band = mean_risk_with_limits(model, patients, grid, start) if count == 1 else None
         curve = band.risk if band else mean_risk(model, patients, grid, start, portion(progress, 0, 0.4))
         values = mean_risk_with_limits(model, patients, times, start, portion(progress, 0.4, 0.7))
+        if np.isnan(values.risk).any():
+            raise Refusal(f'The model has no figures for some combination of inputs in "{label}".')
         mean = None
         if self.rmst_to is not None:
             mean = mean_restricted_mean(model, patients, self.rmst_to, start, portion(progress, 0.7, 1))
@@ -120,18 +124,29 @@ class PredictRequest(Request, frozen=True, kw_only=True, tag="predict"):
             shown = {name: profile[name] for name in differing or names if name in profile}
             yield profile_text(shown) or f"Profile {number}", checked.patients
 
-    def _score(self, calculator: Calculator, cohort: Cohort, start: float) -> _Scored:
+    def _score(self, calculator: Calculator, model: Model, cohort: Cohort, start: float) -> _Scored:
         sources = input_sources(calculator, cohort.source.columns, self.inputs)
         columns = cohort.patients(columns_needed(sources))
         checked = match_patients(calculator, columns, sources, len(cohort), np.full(len(cohort), start))
-        kept, outside = np.ones(len(cohort), bool), np.zeros(len(cohort), bool)
+        varied = {name for name, source in sources.items() if self.adjusted and source.column == self.group}
+        needed_blocks = {None, *(item.block for item in calculator.inputs if item.name in varied)}
+        patients, kept, outside = dict(checked.patients), np.ones(len(cohort), bool), np.zeros(len(cohort), bool)
         for problem in checked.problems:
             if problem.fault is Fault.OUTSIDE and not calculator.origin.published:
                 outside |= problem.which
+            elif problem.input.block not in needed_blocks:  # a clinician would leave that block empty
+                block = (item.name for item in calculator.inputs if item.block == problem.input.block)
+                patients |= {name: _blanked(patients[name], problem.which) for name in block}
             else:
                 cohort = cohort.leave_out(problem.which[kept], problem.reason.rstrip("."))
                 kept &= ~problem.which
-        return _Scored(cohort, take(checked.patients, kept), int((outside & kept).sum()))
+        for name in varied:
+            cohort = cohort.leave_out(patients[name].missing[kept], f'no usable value of "{name}"')
+            kept &= ~patients[name].missing
+        patients = take(patients, kept)
+        uncovered = np.isnan(model.risk(patients, np.array([start]), start)).any(axis=(1, 2))
+        cohort = cohort.leave_out(uncovered, "the model has no figures for their combination of inputs")
+        return _Scored(cohort, take(patients, ~uncovered), int(outside[kept][~uncovered].sum()))
 
     def _groups(self, calculator: Calculator, scored: _Scored) -> Iterator[tuple[str, Patients]]:
         cohort, patients = scored.cohort, scored.patients
@@ -151,6 +166,13 @@ class PredictRequest(Request, frozen=True, kw_only=True, tag="predict"):
             for level, members in cohort.groups(self.group).items():
                 example = np.full(len(cohort), np.argmax(cohort.lines == members.lines[0]))
                 yield level, {**patients, **{name: patients[name].take(example) for name in names}}
+
+
+def _blanked(column: Column, which: BoolArray) -> Column:
+    if isinstance(column, Numbers):
+        return Numbers(np.where(which, np.nan, column.values))
+    labels = column.as_labels()
+    return Labels(np.where(which, -1, labels.codes), labels.levels)
 
 
 def _default_end(model: Model, offered: Model, start: float) -> float:

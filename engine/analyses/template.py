@@ -49,14 +49,19 @@ class TemplateRequest(Request, frozen=True, kw_only=True, tag="template"):
         variables = [mapped[item.name] for item in template.variables if item.name in mapped]
         blocks = self._blocks(template, variables)
         fitted, gaps = fit_variants(cohort, variables, blocks, portion(progress, 0.12, 0.97))
-        lacking = _lacking(template, mapped)
+        cautions = [
+            *_lacking(template, mapped),
+            *gaps,
+            *(derived.cautions if derived else ()),
+            *(f"{one.name}: {caution}" for one in fitted for caution in one.by_cause.cautions),
+        ]
         blocks = [block for block in blocks if any(block.name in one.variant.blocks for one in fitted)]
         variables = [one for one in variables if one.variable.block in (None, *(block.name for block in blocks))]
         earlier, cohort = len(cohort.exclusions), fitted[0].by_cause.cohort
         left_out |= {exclusion.reason: len(exclusion.rows) for exclusion in cohort.exclusions[earlier:]}
 
         methods = _methods(template, blocks, derived is not None)
-        calculator = template_calculator(self.name, template, variables, blocks, derived, fitted, methods, gaps)
+        calculator = template_calculator(self.name, template, variables, blocks, derived, fitted, methods, cautions)
         base = fitted[0].by_cause
         sizes = listed(f"{part.events:,} {events_named(cohort, part.cause)}" for part in base.estimates)
         result = Result(
@@ -65,12 +70,7 @@ class TemplateRequest(Request, frozen=True, kw_only=True, tag="template"):
             f"{counted(len(cohort), 'patient')} with {sizes}. Together they make one calculator.",
             figures=list(model_effects.figures(base, "hazard ratio")),
             tables=template_tables.tables(cohort, left_out, list(mapped.values()), derived, fitted),
-            cautions=[
-                *lacking,
-                *gaps,
-                *(derived.cautions if derived else ()),
-                *(f"{one.name}: {caution}" for one in fitted for caution in one.by_cause.cautions),
-            ],
+            cautions=cautions,
             notes=[
                 "The figures are of the models without optional blocks.",
                 *(b.note for b in blocks if b.note),

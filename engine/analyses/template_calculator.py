@@ -8,7 +8,7 @@ from engine.analyses.draft_calculator import draft_input, origin_of
 from engine.cohort.cohort import Cohort
 from engine.errors import Refusal
 from engine.fitting.templates.mapping import Mapped
-from engine.fitting.templates.recipe import YES_NO, Block, Template
+from engine.fitting.templates.recipe import Block, Template
 from engine.fitting.templates.score import DerivedScore
 from engine.fitting.templates.variants import FittedVariant
 from engine.prediction.calculator import Calculator
@@ -27,7 +27,7 @@ def template_calculator(
     derived: DerivedScore | None,
     fitted: Sequence[FittedVariant],
     methods: str,
-    gaps: Sequence[str],
+    cautions: Sequence[str],
 ) -> Calculator:
     base, by_name = fitted[0].by_cause, {block.name: block for block in blocks}
     inputs: list[Input] = []
@@ -58,7 +58,7 @@ def template_calculator(
         model=model,
         origin=origin_of(base.cohort, source, sum(part.events for part in base.estimates)),
         limits=tuple(block.note for block in blocks if block.note),
-        about=(methods, *gaps, *base.cautions, *(derived.cautions if derived else ())),
+        about=(methods, *cautions),
     )
 
 
@@ -95,6 +95,6 @@ def _tick_boxes(derived: DerivedScore) -> Iterator[ChoiceInput]:
             label=condition.variable.label,
             help=condition.variable.help,
             heading=derived.classes.variable.label,
-            choices=tuple(Choice(level.value, level.label) for level in YES_NO),
+            choices=(Choice(derived.score.absent, "No"), Choice(derived.score.present, "Yes")),
             tick_box=True,
         )

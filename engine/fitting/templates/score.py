@@ -1,9 +1,10 @@
 """Comorbidity classes from conditions, weighted by their hazard of death from other causes in the cohort itself."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from msgspec.structs import replace
 
 from engine.arrays import FloatArray
 from engine.cohort.cohort import Cohort
@@ -50,9 +51,10 @@ def derive_score(
     weights = {name: max(fitted.get(name, 0.0), 0.0) for name in flags}
     table = np.column_stack(list(flags.values()))[cohort.lines]
     totals = (table @ np.array(list(weights.values())))[table.any(axis=1)]
-    score = _classed(variable, weights, totals, cuts)
+    absent, present = _spelling(conditions)
+    score = replace(_classed(variable, weights, totals, cuts), absent=absent, present=present)
     answers = {
-        name: Labels(np.nan_to_num(flag, nan=-1).astype(np.int32), ("no", "yes")) for name, flag in flags.items()
+        name: Labels(np.nan_to_num(flag, nan=-1).astype(np.int32), (absent, present)) for name, flag in flags.items()
     }
     levels = {level.value: level for level in variable.levels if level.value in score.levels}
     reading = f"no condition, and then sums of weights cut at {listed(f'{cut:.4g}' for cut in score.cuts) or 'none'}"
@@ -67,6 +69,15 @@ def derive_score(
     if len(score.levels) < len(variable.levels):
         cautions.append(f"So many patients share a score that {variable.label} has only {len(score.levels)} classes.")
     return DerivedScore(score, classes, conditions, answers, estimates, tuple(cautions))
+
+
+def _spelling(conditions: Sequence[Mapped]) -> tuple[str, str]:
+    """No and yes as the cohort writes them, if it always does so alike: then it can be scored as it stands."""
+    no, yes = (
+        {cell for one in conditions for cell, level in one.levels.items() if level.value == value}
+        for value in ("no", "yes")
+    )
+    return (no.pop(), yes.pop()) if len(no) == len(yes) == 1 and no != yes else ("no", "yes")
 
 
 def _flags(condition: Mapped) -> FloatArray:

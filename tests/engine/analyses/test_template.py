@@ -108,7 +108,7 @@ def test_conditions_are_weighted_by_other_cause_death_and_become_tick_boxes():
     coefficients = run_analyses(cohort, table).fit.estimates[0].values[2:]
     assert list(score.weights.values()) == pytest.approx(np.maximum(coefficients, 0))
     assert [item.name for item in calculator.inputs if getattr(item, "tick_box", False)] == CONDITIONS
-    answers = {name: Labels(cohort.column(name).values.astype(int), ("no", "yes")) for name in CONDITIONS}
+    answers = {name: Labels(cohort.column(name).values.astype(int), ("0", "1")) for name in CONDITIONS}
     none, *thirds = score.classes(answers).counts
     assert none == (sum(answer.codes for answer in answers.values()) == 0).sum()
     totals = sum(weight * answers[name].codes for name, weight in score.weights.items())
@@ -264,3 +264,14 @@ def test_a_refit_is_the_recipe_on_the_resample(cohort):
     assert refit.sound
     expected = template(resample, **options).calculator.model.risk(patients, TIMES, 1.0)
     np.testing.assert_allclose(refit.model.risk(patients, TIMES, 1.0), expected, rtol=1e-4)
+
+
+@pytest.mark.parametrize("cohort", [registry, with_conditions])
+def test_it_predicts_and_validates_on_its_own_cohort_as_it_stands(cohort):
+    recipe, asked = {"kind": "template", "name": "t"}, {"model": "t", "times": [5]}
+    fit = run_analyses(cohort(), recipe).fit
+    (row,) = run_analyses(cohort(), recipe, {"kind": "predict", **asked}).result.table("survival").rows
+    untreated = fit.cohort.patients(name for name in fit.columns if name not in TREATMENT)
+    assert row["estimate"] == pytest.approx(1 - fit.model.risk(untreated, np.array([5.0])).sum(axis=2).mean())
+    validated = run_analyses(cohort(), recipe, {"kind": "validate", "bootstrap": 3, **asked}).result
+    assert "corrected for optimism" in validated.headline
