@@ -93,12 +93,8 @@ def test_surgeon_calculates_and_saves_a_page_by_keyboard_alone(user, tmp_path):
             (QTest.keyClicks if isinstance(key, str) else QTest.keyClick)(QApplication.focusWidget(), key, modifier)
 
     user.looks()
-    for typed in ("2", "6", "", "72", "m", "n", "a", "y", "III", "R0", "n"):
+    for typed in ("2", "6", "", "72", "m", "n", "a", "y", "III", "R0", "n", "", "2"):
         press(typed, Qt.Key.Key_Tab)
-    press("o", modifier=Qt.KeyboardModifier.AltModifier)
-    for _ in range(8):
-        if "2 years later" not in visible_text(user.window):
-            press(Qt.Key.Key_Up)
     # By hand from the published coefficients: S(3.5) / S(1.5) = 0.602.
     assert "about 60 are expected to be alive 2 years later" in user.looks()
     user.picks_file(tmp_path / "page.pdf")
