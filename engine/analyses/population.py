@@ -80,6 +80,8 @@ class PopulationRequest(MatchingRequest, frozen=True, kw_only=True, tag="populat
     def run(self, context: Context, progress: Progress) -> Findings:
         cohort = self._in_period(self.patients(context, progress)).complete([self.group] if self.group else [])
         matched = match_request(self, self.life_table, cohort, context.path, portion(progress, 0, 0.2))
+        if self.show == "patient":
+            return Findings(self._one_patient(matched))
         overall, groups = self._comparisons(matched, progress)
         reach = coverage(matched)
         found = self._tables(overall, groups)
@@ -109,7 +111,7 @@ class PopulationRequest(MatchingRequest, frozen=True, kw_only=True, tag="populat
         parts = {name: matched.of(part) for name, part in cohort.groups(self.group, most).items()} if self.group else {}
         times = self._times(cohort)
         shortest = min(float(part.cohort.time.max()) for part in parts.values() or [matched])
-        horizon = self.years_lost_to or float(max(times[times <= shortest], default=shortest))
+        horizon = self.years_lost_to or float(max(times[times <= shortest], default=min(times[0], cohort.time.max())))
         last_contact = int(np.floor(matched.lines.start + cohort.time * DAYS_PER_YEAR + 1e-6).max())
         closing = last_contact if self.closing_date is None else (self.closing_date - dt.date(1970, 1, 1)).days
 
@@ -144,8 +146,6 @@ class PopulationRequest(MatchingRequest, frozen=True, kw_only=True, tag="populat
             raise Refusal("The yearly methods need a patient followed for a whole year.", "Use Ederer II.")
 
     def _headline(self, overall: Comparison, groups: dict[str, Comparison]) -> str:
-        if self.show == "patient":
-            return text.patient_headline(overall.matched, self._patient(overall.matched))
         if self.show == "methods":
             return text.methods_headline(overall) + " That is for all groups together." * (len(groups) > 1)
         net = self.show == "relative"
@@ -156,6 +156,20 @@ class PopulationRequest(MatchingRequest, frozen=True, kw_only=True, tag="populat
             f"{whole} {text.groups_headline(overall, groups, self.group, net)}"
             if self.group and len(groups) > 1
             else whole
+        )
+
+    def _one_patient(self, matched: Matched) -> Result:
+        """Without the cohort's figures, which could be taken for this patient's."""
+        patient = self._patient(matched)
+        one = matched.take(np.array([patient]))
+        reach = coverage(replace(one, left_out=()))
+        return Result(
+            title=text.TITLES[self.show],
+            headline=text.patient_headline(one),
+            tables=[tables.one_patient(matched, patient)],
+            cautions=reach.cautions,
+            notes=text.table_notes(one, reach),
+            samples=[matched.cohort.sample()],
         )
 
     def _patient(self, matched: Matched) -> int:
@@ -192,15 +206,15 @@ class PopulationRequest(MatchingRequest, frozen=True, kw_only=True, tag="populat
         return found
 
     def _figures(self, overall: Comparison, groups: dict[str, Comparison]) -> list[Figure]:
-        if self.show == "patient":
-            return []
         if self.show == "methods":
             return [figures.methods(overall), figures.age_shift(overall, self.expected, self.age_shift)]
-        by_group = groups if self.group else {}
         if self.show == "relative":
-            return [
-                *figures.net_by_group(by_group, self.group or "", text.headline_time(overall)),
-                figures.net(overall),
-                figures.crude(overall),
-            ]
-        return [*figures.expected_by_group(by_group, self.expected), figures.expected(overall, self.expected)]
+            whole = [figures.net(overall), figures.crude(overall)]
+        else:
+            whole = [figures.expected(overall, self.expected)]
+        if not self.group:
+            return [*whole]
+        together = [replace(plot, title=f"{plot.title}: all groups together") for plot in whole]
+        if self.show == "relative":
+            return [*figures.net_by_group(groups, self.group, text.headline_time(overall)), *together]
+        return [*figures.expected_by_group(groups, self.expected), *together]

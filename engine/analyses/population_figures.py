@@ -41,7 +41,7 @@ def expected_by_group(groups: Groups, method: Expected) -> list[Plot]:
         marks.append(curve_line(group.observed, name, colour, since=group.since, censor_marks=False))
         marks.append(_expected_line(group, method, f"{name}, expected", colour))
     title = "Each group against its own matched population"
-    return [_plot("expected_by_group", title, groups, marks, _expected_note(method))] if groups else []
+    return [_plot("expected_by_group", title, groups, marks, _expected_note(method))]
 
 
 def methods(group: Comparison) -> Plot:
@@ -75,7 +75,7 @@ def net(group: Comparison) -> Plot:
 
 def net_by_group(groups: Groups, by: str, time: float | None) -> list[Figure]:
     found: list[Figure] = []
-    if 0 < len(groups) <= _MOST_NET_CURVES:
+    if len(groups) <= _MOST_NET_CURVES:
         band = len(groups) <= _MOST_GROUPS_TOGETHER
         lines = [_net_line(group, name, colour, band) for colour, (name, group) in enumerate(groups.items())]
         found.append(_net_plot("net_by_group", f"Net survival (Pohar Perme), by {by}", groups, lines))

@@ -112,9 +112,8 @@ def methods_headline(group: Comparison) -> str:
     )
 
 
-def patient_headline(matched: Matched, patient: int) -> str:
+def patient_headline(one: Matched) -> str:
     """The patient's age, sex and dates are kept to the table, which a report that hides small counts leaves out."""
-    one = matched.take(np.array([patient]))
     survival = float(np.exp(-one.cumulative_hazard(one.cohort.time)[0]))
     return (
         f"Of people matched to the patient in row {one.cohort.rows[0]}, {percent_text(survival)} would have lived "

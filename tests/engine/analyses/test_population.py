@@ -156,6 +156,7 @@ def test_a_gap_in_observation_is_pointed_out(constant):
 def test_a_report_that_hides_small_counts_says_nothing_of_the_one_patient():
     result = run(patients([1.37] * 9, 0, 87.3, "2012-07-01", "female"), show="patient", patient_row=3, times=[1])
     assert "female, aged 87.3" in result_text(result)
+    assert [table.name for table in result.tables] == ["patient"]
     assert not re.search(r"87\.3|female|women|2012|row 3", result_text(as_shared(result, hide_small_counts=True)))
 
 
