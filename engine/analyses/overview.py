@@ -18,7 +18,7 @@ def overview(cohort: Cohort) -> Result:
         title="The cohort",
         headline=f"{counted(len(cohort), 'patient')}, followed for up to {years(round(float(cohort.time.max()), 1))} "
         f"after {wording.start}, with {counted(events, wording.event_noun)}.",
-        tables=[_summary(cohort, events), _outcomes(cohort), _flow(cohort), _problems(source.problems)],
+        tables=[_summary(cohort, events), _outcomes(cohort), _problems(source.problems)],
         cautions=_cautions(cohort, events),
         notes=[note for note in source.notes if note != CHANGED_FILE],
         methods=_methods(cohort),
@@ -87,20 +87,6 @@ def _outcomes(cohort: Cohort) -> Table:
         for name, count in zip(names, counts, strict=True)
     ]
     return Table("outcomes", "Outcomes", (Field("outcome", "Outcome"), Field("n", "Patients", Style.COUNT)), rows)
-
-
-def _flow(cohort: Cohort) -> Table:
-    remaining = len(cohort) + sum(len(exclusion.rows) for exclusion in cohort.exclusions)
-    rows: list[Row] = [{"step": "In the file", "remaining": remaining}]
-    for exclusion in cohort.exclusions:
-        remaining -= len(exclusion.rows)
-        rows.append({"step": capitalised(exclusion.reason), "left_out": len(exclusion.rows), "remaining": remaining})
-    fields = (
-        Field("step", "Step"),
-        Field("left_out", "Left out", Style.COUNT),
-        Field("remaining", "Remaining", Style.COUNT),
-    )
-    return Table("flow", "From the file to the cohort", fields if cohort.exclusions else (), rows)
 
 
 def _cautions(cohort: Cohort, events: int) -> list[str]:

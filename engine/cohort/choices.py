@@ -6,7 +6,6 @@ from typing import Annotated, Literal
 import msgspec
 
 from engine.cohort.selection import Keep
-from engine.prediction.wording import Wording
 from engine.sheets.choices import ReadingChoices
 from engine.sheets.words import Value
 
@@ -24,6 +23,16 @@ class Bands(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tru
 
     column: str
     cuts: Annotated[tuple[float, ...], msgspec.Meta(min_length=1, max_length=100)]
+
+
+class Phrases(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True, omit_defaults=True):
+    """The parts of a Wording that the user gave. The others follow from the outcome."""
+
+    start: str = ""
+    event: str = ""
+    event_free: str = ""
+    happened: str = ""
+    causes: dict[str, str] = {}
 
 
 class CohortChoices(ReadingChoices, frozen=True, kw_only=True):
@@ -49,7 +58,7 @@ class CohortChoices(ReadingChoices, frozen=True, kw_only=True):
     outcomes: dict[str, tuple[Value, ...]] = {}
     unknown_outcomes: tuple[Value, ...] = ()  # values that make their rows problem rows
     sex_codes: dict[Literal["male", "female"], Value | tuple[Value, ...]] = {}
-    wording: Wording | None = None
+    wording: Phrases = Phrases()
 
     problem_rows: Literal["leave_out"] | None = None
     hidden_rows: Literal["include", "leave_out"] | None = None

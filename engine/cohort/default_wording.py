@@ -2,18 +2,21 @@
 
 import re
 
-from engine.cohort.choices import ALIVE, CohortChoices
+from msgspec.structs import replace
+
+from engine.cohort.choices import ALIVE, CohortChoices, Phrases
 from engine.cohort.outcomes import DEAD
 from engine.prediction.wording import Wording
 from engine.sheets.words import heading_words, text_of
 
 DEATH_WORDS = (
     r"\b(dead|deaths?|died|dies|deceased|expired|mortality|dod|doc|tod|tot|\w*storben|avliden|avlidna|doed|overleden|"
-    r"deces|decedee?|fallecid[oa]|muert[eoa]|mort[oae]?|obito|kuollut|zgon)\b|사망|死亡"
+    r"deces|decedee?|fallecid[oa]|muert[eoa]|mort[oae]?|obito|kuollut|zgonu?|zmarła?|zemrela?|"
+    r"oldu|olum|exitus|умер(ла)?|смерт[ьи])\b|사망|死"
 )
 ALIVE_WORDS = (
     r"\b(alive|living|survived|ned|awd|lebt|lebend|lever|levande|levende|i live|in leven|vivante?|viv[oa]|elossa)\b|"
-    r"^생존$|^生存$"
+    r"^(생존|生存|存活|zyje|zije|sag|yasıyor|жива?)$"
 )
 _SURVIVAL_WORDS = r"\b(os|css|dss|vital\w*|surv\w*|overall)\b"
 # Composite outcomes count death too.
@@ -22,7 +25,7 @@ _COMPOSITES = {
     r"\b(pfs|progression free)\b": "progression",
 }
 _OTHER_EVENTS = {
-    r"\b(recur\w*|relaps\w*|rezidiv\w*|recidiv\w*|aterfall)\b|재발": "recurrence",
+    r"\b(recur\w*|relaps\w*|rezidiv\w*|recidiv\w*|aterfall|nawrot\w*|nuks|рецидив\w*)\b|재발|再発|复发": "recurrence",
     r"\bprogress\w*": "progression",
     r"\bmetasta\w*": "metastasis",
     r"\b(ckd\w*|esrd|kidney disease)\b": "kidney disease",
@@ -37,16 +40,9 @@ _VAGUE_CAUSES = r"^(events?|yes|fail\w*|outcome|endpoint|\d+)$"
 _SURGERY = r"\b(surg\w*|op|operation\w*|resection|\w+ectomy)\b|수술"
 
 
-def default_wording(choices: CohortChoices) -> Wording:
-    start_column = heading_words(choices.start_date or choices.start_year or "")
-    start = "surgery" if re.search(_SURGERY, start_column) else "diagnosis"
-    if start_column and start != "surgery" and not re.search(r"diag|\bdx\b|진단", start_column):
-        start = "the start"
-    return wording_for(choices, start, _event(choices))
-
-
-def wording_for(choices: CohortChoices, start: str, event: str) -> Wording:
-    """The phrases that go with an event such as "death", "recurrence" or "recurrence or death"."""
+def wording_of(choices: CohortChoices) -> Wording:
+    given = choices.wording
+    event = given.event or _event(choices)
     other = event.removesuffix(" or death")
     if event == "death":
         event_free, happened = "alive", "died"
@@ -54,11 +50,30 @@ def wording_for(choices: CohortChoices, start: str, event: str) -> Wording:
         event_free, happened = f"free of {event}", f"had {event}"
     else:
         event_free, happened = f"alive without {other}", f"had {other} or died"
+    happened = given.happened or happened
     names = [name for name in choices.outcomes if name.casefold() != ALIVE] or [DEAD]
     causes = {name: "died" for name in names if re.fullmatch(DEATH_WORDS, heading_words(name))}
     if len(names) == 1 and (event != "death" or re.fullmatch(_VAGUE_CAUSES, heading_words(names[0]))):
         causes = {names[0]: happened}
-    return Wording(start=start, event=event, event_free=event_free, happened=happened, causes=causes)
+    return Wording(
+        start=given.start or _start(choices),
+        event=event,
+        event_free=given.event_free or event_free,
+        happened=happened,
+        causes=causes | given.causes,
+    )
+
+
+def reworded(before: CohortChoices, after: CohortChoices) -> CohortChoices:
+    """Wording that was typed for one outcome must not outlive it. The name of the start is kept."""
+    return after if _event(after) == _event(before) else replace(after, wording=Phrases(start=after.wording.start))
+
+
+def _start(choices: CohortChoices) -> str:
+    column = heading_words(choices.start_date or choices.start_year or "")
+    if re.search(_SURGERY, column):
+        return "surgery"
+    return "diagnosis" if not column or re.search(r"diag|\bdx\b|진단|診断|диагноз", column) else "the start"
 
 
 def _event(choices: CohortChoices) -> str:

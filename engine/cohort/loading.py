@@ -9,7 +9,7 @@ from engine.cohort import selection
 from engine.cohort.checks import Checks
 from engine.cohort.choices import CohortChoices
 from engine.cohort.cohort import Cohort, Source
-from engine.cohort.default_wording import default_wording
+from engine.cohort.default_wording import wording_of
 from engine.cohort.duplicates import flag_duplicates
 from engine.cohort.follow_up import read_follow_up
 from engine.cohort.outcomes import read_outcomes
@@ -65,7 +65,7 @@ def cohort_from(sheet: Sheet, choices: CohortChoices, progress: Progress) -> Coh
         age=age,
         sex=sex if isinstance(sex, Labels) else None,
         country=sheet.labels(checks.roles["country"]).column if "country" in checks.roles else None,
-        wording=choices.wording or default_wording(choices),
+        wording=wording_of(choices),
     )
     cohort = cohort.leave_out(~checks.considered, "hidden in Excel")
     cohort = cohort.leave_out(checks.unusable[cohort.lines], "a problem in their row of the file")

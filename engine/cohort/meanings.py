@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from engine.cohort.checks import Checks
 from engine.cohort.choices import ALIVE, CohortChoices
-from engine.cohort.default_wording import default_wording, wording_for
+from engine.cohort.default_wording import reworded
 from engine.cohort.outcomes import ANY_OTHER, BLANK, NO_CAUSE, Meanings, outcome_values
 from engine.sheets.sheet import Sheet
 from engine.sheets.words import folded
@@ -59,11 +59,3 @@ def with_meaning(choices: CohortChoices, value: str, meaning: str | None) -> Coh
     # The first cause is the main one, which deaths from other causes never are.
     names = sorted(filter(outcomes.__getitem__, outcomes), key=lambda name: (name != ALIVE, name in ("other", "dead")))
     return reworded(choices, replace(choices, outcomes={n: outcomes[n] for n in names}, unknown_outcomes=unknown))
-
-
-def reworded(before: CohortChoices, after: CohortChoices) -> CohortChoices:
-    """Wording that was typed for one outcome must not outlive it. The name of the start is kept."""
-    event = default_wording(after).event
-    if after.wording is None or event == default_wording(before).event:
-        return after
-    return replace(after, wording=wording_for(after, after.wording.start, event))

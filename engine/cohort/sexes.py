@@ -15,19 +15,26 @@ SexCodes = Mapping[Literal["male", "female"], Value | tuple[Value, ...]]
 
 _WORDS = {
     "male": "male males man men boy mannlich mann mand mies homme masculin hombre varon masculino maschio mezczyzna "
-    "남 남자 남성 男 男性 мужской",
+    "homem uomo muz erkek ferfi 남 남자 남성 男 男性 мужской муж мужчина м",
     "female": "female females woman women girl weiblich frau kvinna kvinnor kvinne kvinde nainen vrouw femme feminin "
-    "mujer femenino feminino femmina kobieta 여 여자 여성 女 女性 женский f w k",
+    "mujer femenino feminino femmina kobieta 여 여자 여성 女 女性 женский f w k "
+    "mulher donna zena kadin жен женщина ж",
 }
 
 
 def sex_named(levels: Iterable[str]) -> dict[str, str]:
     """The sex of each level that leaves no doubt."""
     keys = {level: unaccented(folded(level)) for level in levels}
-    found = {level: sex for level, key in keys.items() for sex, words in _WORDS.items() if key in words.split()}
+    found = {
+        level: sex for level, key in keys.items() for sex, words in _WORDS.items() if key in unaccented(words).split()
+    }
     # Beside H (hombre) or V (varón), M is mujer.
     if not {"h", "v"} & set(keys.values()):
         found |= {level: "male" for level, key in keys.items() if key == "m"}
+    # Homme or hombre beside F, and erkek beside K.
+    for male, female in ("hf", "ek"):
+        if female in keys.values():
+            found |= {level: "male" for level, key in keys.items() if key == male}
     return found
 
 

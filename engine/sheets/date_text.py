@@ -2,11 +2,10 @@
 
 import datetime as dt
 import re
-import unicodedata
 from functools import cache
 
 from engine.sheets.grid import Cell
-from engine.sheets.words import unaccented
+from engine.sheets.words import caseless, unaccented
 
 Parts = tuple[int, int, int]  # year, month, day
 # A date's parts if it is written day first, month first and year first.
@@ -15,30 +14,52 @@ Candidates = tuple[Parts, Parts, Parts]
 NO_PARTS: Parts = (0, 0, 0)
 NOT_A_DATE: Candidates = (NO_PARTS, NO_PARTS, NO_PARTS)
 
-# English, German, the Nordic languages, Dutch, French, Spanish, Italian, Portuguese, Polish, Turkish and Russian.
+# English, German, the Nordic languages, Dutch, French, Spanish, Italian, Portuguese, Polish, Turkish and Russian;
+# then Czech, Hungarian, Greek and Ukrainian.
 _MONTHS = (
-    "january januar januari jänner janvier enero gennaio janeiro tammikuuta stycznia styczeń ocak января январь",
-    "february februar februari février febrero febbraio fevereiro helmikuuta lutego luty şubat февраля февраль",
-    "march märz maerz mrz mars marts maart mrt marzo março maaliskuuta marca marzec mart марта",
-    "april avril abril aprile huhtikuuta kwietnia kwiecień nisan апреля апрель",
-    "may mai maj mei mayo maggio maio toukokuuta maja mayıs мая май",
-    "june juni juin junio giugno junho kesäkuuta czerwca czerwiec haziran июня июнь",
-    "july juli juillet julio luglio julho heinäkuuta lipca lipiec temmuz июля июль",
-    "august augusti augustus août agosto elokuuta sierpnia sierpień ağustos августа",
-    "september septembre septiembre settembre setembro syyskuuta września wrzesień eylül сентября сентябрь",
-    "october oktober octobre octubre ottobre outubro lokakuuta października ekim октября октябрь",
-    "november novembre noviembre novembro marraskuuta listopada kasım ноября ноябрь",
-    "december dezember desember décembre diciembre dicembre dezembro joulukuuta grudnia aralık декабря декабрь",
+    "january januar januari jänner janvier enero gennaio janeiro tammikuuta stycznia styczeń ocak января январь "
+    "ledna leden január ιανουαρίου ιανουάριος січня",
+    "february februar februari février febrero febbraio fevereiro helmikuuta lutego luty şubat февраля февраль "
+    "luty února únor φεβρουαρίου φεβρουάριος лютого",
+    "march märz maerz mrz mars marts maart mrt marzo março maaliskuuta marca marzec mart марта "
+    "března březen március μαρτίου μάρτιος березня",
+    "april avril abril aprile huhtikuuta kwietnia kwiecień nisan апреля апрель "
+    "dubna duben április απριλίου απρίλιος квітня",
+    "may mai maj mei mayo maggio maio toukokuuta maja mayıs мая май května květen május μαΐου μάιος травня",
+    "june juni juin junio giugno junho kesäkuuta czerwca czerwiec haziran июня июнь "
+    "června červen június ιουνίου ιούνιος червня",
+    "july juli juillet julio luglio julho heinäkuuta lipca lipiec temmuz июля июль "
+    "července červenec július ιουλίου ιούλιος липня",
+    "august augusti augustus août agosto elokuuta sierpnia sierpień ağustos августа "
+    "elo srpna srpen augusztus αυγούστου αύγουστος серпня",
+    "september septembre septiembre settembre setembro syyskuuta września wrzesień eylül сентября сентябрь "
+    "září szeptember setiembre σεπτεμβρίου σεπτέμβριος вересня",
+    "october oktober octobre octubre ottobre outubro lokakuuta października ekim октября октябрь "
+    "październik října říjen οκτωβρίου οκτώβριος жовтня",
+    "november novembre noviembre novembro marraskuuta listopada kasım ноября ноябрь "
+    "listopadu νοεμβρίου νοέμβριος листопада",
+    "december dezember desember décembre diciembre dicembre dezembro joulukuuta grudnia aralık декабря декабрь "
+    "grudzień prosince prosinec δεκεμβρίου δεκέμβριος грудня",
 )
+_ROMAN_MONTHS = ("i", "ii", "iii", "iv", "v", "vi", "vii", "viii", "ix", "x", "xi", "xii")
 _FILLERS = re.compile(
-    "st|nd|rd|th|er|de|del|of|den|le|г|r|[년월일年月日]|(mon|tue|tues|wed|wednes|thu|thur|thurs|fri|sat|satur|sun)(day)?|"
-    "(mon|diens|donners|frei|sams|sonn)tag|mittwoch"
+    "st|nd|rd|th|er|de|del|of|den|le|г|года|r|roku|[년월일年月日火水木金土]|"
+    "(mon|tue|tues|wed|wednes|thu|thur|thurs|fri|sat|satur|sun)(day)?|(mon|diens|donners|frei|sams|sonn)tag|mittwoch|"
+    "(lun|mar|mercre|jeu|vendre|same)di|dimanche"
 )
+# Japanese eras, with the year before each one's first.
+_ERAS = {"明治": 1867, "大正": 1911, "昭和": 1925, "平成": 1988, "令和": 2018}
+_ERAS |= {
+    short: year for letter, (name, year) in zip("mtshr", _ERAS.items(), strict=True) for short in (letter, name[0])
+}
+_ERA_YEAR = re.compile(rf"^({'|'.join(_ERAS)}) ?(\d\d?|元)(?=[年./-])")
 _ISO = re.compile(r"([0-9]{4})-([0-9]{2})-([0-9]{2})")
 _TIME = re.compile(
-    r"(?:[\s,t:]|\s(?:오전|오후|at|um|kl\.?)\s)\s*\d{1,2}:\d\d(?::\d\d(?:[.,]\d+)?)?\s*(?:[ap]\.?m\.?)?"
-    r"\s*(?:z|utc|gmt|ces?t|uhr)?\s*(?:[-+]\d\d:?(?:\d\d)?)?$"
+    r"(?:[\s,t:]|\s(?:오전|오후|上午|下午|午前|午後|at|um|à|kl\.?)\s?)\s*\d{1,2}[:h]\d\d(?::\d\d(?:[.,]\d+)?)?"
+    r"\s*(?:[ap]\.? ?m\.?)?\s*(?:z|utc|gmt|[a-z]{1,2}[sde]t|uhr)?(?:\s*[-+]\d\d:?(?:\d\d)?)?(?=(?: \d{4})?$)"
+    r"|(?<=[-./ ]\d\d)\s\d\d?\.\d\d\.\d\d(?:[.,]\d+)?(?: [ap]m)?$|(?<=[-./]\d{4})\s\d\d?\.\d\d(?:\.\d\d)?$"
 )
+_DIGITS = re.compile(r"'?(\d{7,8})(?:[.,]0+)?|((?:19|20)\d{6})(?:[01]\d|2[0-3])[0-5]\d(?:[0-5]\d)?")
 _TOKEN = re.compile(r"\d+|[^\W\d_]+")
 
 
@@ -49,12 +70,12 @@ def date_candidates(value: Cell) -> Candidates:
     if isinstance(value, bool):
         return NOT_A_DATE
     if isinstance(value, float):
-        return _from_digits(f"{value:.0f}") if value.is_integer() and value > 0 else NOT_A_DATE
+        return _from_text(f"{value:.0f}") if value.is_integer() and 1e6 < value < 1e14 else NOT_A_DATE
     if iso := _ISO.fullmatch(value):
         return _certain(int(iso[1]), int(iso[2]), int(iso[3]))
     if len(value) > 60:
         return NOT_A_DATE
-    return _from_text(_TIME.sub("", unicodedata.normalize("NFKC", value).casefold()))
+    return _from_text(_TIME.sub("", caseless(value)))
 
 
 def _certain(year: int, month: int, day: int) -> Candidates:
@@ -65,15 +86,18 @@ def _from_text(text: str) -> Candidates:
     # "Before March 2014" and "5 March 2014?" are not dates.
     if re.search(r"[<>?~≈≤≥+]", text):
         return NOT_A_DATE
+    if digits := _DIGITS.fullmatch(text):
+        return _from_digits(digits[1] or digits[2])
+    text = _ERA_YEAR.sub(lambda era: str(_ERAS[era[1]] + int(era[2].replace("元", "1"))), text)
     tokens = [token for token in _TOKEN.findall(text) if token.isdecimal() or not _FILLERS.fullmatch(token)]
     numbers = [token for token in tokens if token.isdecimal()]
-    if len(tokens) == 1 and text.lstrip("'").isdecimal():
-        return _from_digits(numbers[0])
     if len(tokens) != 3 or len(numbers) < 2 or any(len(number) not in (1, 2, 4) for number in numbers):
         return NOT_A_DATE
     if len(numbers) == 2:
-        month = month_named(next(token for token in tokens if not token.isdecimal()))
+        word = next(token for token in tokens if not token.isdecimal())
         year, day = numbers if len(numbers[0]) == 4 else reversed(numbers)
+        # "3 X 2014" is a date, and "3 x 14" a size.
+        month = _ROMAN_MONTHS.index(word) + 1 if word in _ROMAN_MONTHS and len(year) == 4 else month_named(word)
         return _certain(int(year), month, int(day)) if month and len(year) > 1 else NOT_A_DATE
     first, second, third = map(int, numbers)
     if len(numbers[0]) == 4 or re.search("[년年]", text):
@@ -88,8 +112,6 @@ def _from_text(text: str) -> Candidates:
 
 def _from_digits(digits: str) -> Candidates:
     """20221231, or 31122022, which as a number may have lost a leading zero."""
-    if len(digits) not in (7, 8):
-        return NOT_A_DATE
     if len(digits) == 8 and int(digits[:4]) >= 1800 and int(digits[4:6]) <= 12:
         return _certain(int(digits[:4]), int(digits[4:6]), int(digits[6:]))
     first, second, year = int(digits[:-6]), int(digits[-6:-4]), int(digits[-4:])
@@ -99,11 +121,8 @@ def _from_digits(digits: str) -> Candidates:
 @cache
 def month_named(word: str) -> int:
     """0 unless the word begins the name of just one month."""
-    start = unaccented(word)
-    months = {
-        month
-        for month, names in enumerate(_MONTHS, 1)
-        for name in unaccented(names).split()
-        if len(start) >= 3 and name.startswith(start) and (name == start or not name.endswith("kuuta"))
-    }
-    return months.pop() if len(months) == 1 else 0
+    start = unaccented(caseless(word))
+    names = {name: month for month, names in enumerate(_MONTHS, 1) for name in unaccented(caseless(names)).split()}
+    # "Mar" is March, though the Finnish November begins so too.
+    months = {month for name, month in names.items() if name.startswith(start) and len(start) >= 3 + ("kuuta" in name)}
+    return names.get(start) or (months.pop() if len(months) == 1 else 0)

@@ -1,6 +1,7 @@
 """Columns of dates: which of day, month and year comes first, and what Excel may have done to them."""
 
 import datetime as dt
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal
@@ -15,6 +16,7 @@ from engine.sheets.date_text import NOT_A_DATE, date_candidates
 from engine.sheets.grid import Cell, Cells
 from engine.sheets.numbers import number_readings
 from engine.sheets.read_column import ReadColumn, unreadable_lines
+from engine.sheets.words import text_of
 
 DateOrder = Literal["dmy", "mdy", "ymd"]
 ORDERS: dict[DateOrder, str] = {"dmy": "day first", "mdy": "month first", "ymd": "year first"}
@@ -22,6 +24,7 @@ NO_DATE = np.datetime64("NaT", "D")
 
 # What databases and Excel show for a date that was never entered.
 _PLACEHOLDERS = np.array(["1899-12-30", "1899-12-31", "1900-01-01", "1904-01-01", "2099-12-31"], "datetime64[D]")
+_SIX_DIGITS = re.compile("[0-9]{3,6}")
 _EARLIEST, _LATEST = np.datetime64("1850-01-01"), np.datetime64("2199-12-31")
 
 
@@ -76,8 +79,11 @@ class DateEvidence:
 
 
 def date_readings(cells: Cells, from_1904: bool) -> DateReadings:
+    cells = _with_six_digit_dates_split(cells)
     batches = (np.array([date_candidates(value) for value in batch], np.int32) for batch in cells.batches())
     year, month, day = np.concatenate([np.empty((0, 3, 3), np.int32), *batches]).transpose(2, 0, 1)
+    if (year[month > 0] > 2400).all():  # Thailand counts Buddhist years
+        year = year - 543 * (month > 0)
     short_year = (year < 100) & (month > 0)
     dates = dates_from(np.where(short_year, year + 2000, year), month, day)
     future = short_year & (dates > np.datetime64(dt.date.today()))
@@ -94,6 +100,22 @@ def date_readings(cells: Cells, from_1904: bool) -> DateReadings:
     dates[is_day_number] = (epoch + days[is_day_number].astype(np.int64))[:, None]
     is_date_cell = np.array([isinstance(value, dt.date) for value in cells.values], bool) & ~np.isnat(dates[:, 0])
     return DateReadings(dates, short_year, is_date_cell, is_day_number, cells.counts)
+
+
+def _with_six_digit_dates_split(cells: Cells) -> Cells:
+    """311222, in a column of such. As numbers some lose a leading zero, and would pass for Excel's day numbers."""
+    sample = [text for value in cells.values[:200] if _SIX_DIGITS.fullmatch(text := text_of(value))]
+    # 201012 among its like is a year and a month.
+    if sum(len(text) == 6 for text in sample) <= min(len(cells.values), 200) / 4 or all(
+        text.startswith(("19", "20")) for text in sample if len(text) == 6
+    ):
+        return cells
+
+    def split(value: Cell) -> Cell:
+        text = text_of(value)
+        return "{}{}/{}{}/{}{}".format(*text.zfill(6)) if _SIX_DIGITS.fullmatch(text) else value
+
+    return Cells(cells.codes, [split(value) for value in cells.values])
 
 
 def dates_from(year: IntArray, month: IntArray, day: IntArray) -> DateArray:
@@ -200,7 +222,9 @@ def _why_no_date(value: Cell) -> str:
     dates = dates_from(np.where(year < 100, year + 2000, year), month, day)
     if np.isnat(dates).all():
         return "is no day of the calendar"
-    return "is in another order than the other dates" if np.isnat(dates).any() else "is a placeholder, not a real date"
+    if ((dates < _EARLIEST) | (dates > _LATEST) | np.isin(dates, _PLACEHOLDERS)).any():
+        return "is a placeholder, not a real date"
+    return "is in another order than the other dates"
 
 
 def _day_of_month(dates: DateArray) -> IntArray:

@@ -17,6 +17,7 @@ from engine.sheets.grid import Grid, grid_from
 from engine.sheets.limits import check_extent
 
 _ENCODINGS = EncodingEra.MODERN_WEB | EncodingEra.LEGACY_MAC
+_KEPT_AS_TEXT = re.compile(r'="([^"]*)"')  # how exports stop Excel from dropping leading zeros
 SEPARATORS = {"\t": "Tab", ";": "Semicolon", ",": "Comma", "|": "Vertical bar", " ": "Spaces"}
 
 
@@ -41,8 +42,29 @@ def read_delimited(text: io.TextIOWrapper, line_count: int, separator: str | Non
     if len(separator) != 1 or separator in '"\r\n':
         raise Refusal(f'"{separator}" cannot be the separator.', 'Give one character, such as ";" or "\\t".')
     check_extent(line_count - len(opening), 1)
-    grid = grid_from(_records(chain(opening, text), separator), line_count, progress)
+    if _has_row_names(opening, separator):
+        opening[0] = f'""{separator}{opening[0]}'
+    records = _records(chain(opening, text), separator)
+    if any(_KEPT_AS_TEXT.search(line) for line in opening):
+        records = ([found[1] if (found := _KEPT_AS_TEXT.fullmatch(cell)) else cell for cell in row] for row in records)
+    grid = grid_from(records, line_count, progress)
     return replace(grid, separator=separator, encoding=text.encoding)
+
+
+def _has_row_names(lines: list[str], separator: str) -> bool:
+    """R's write.table starts each row with a name of its own, for which it writes no heading."""
+    try:
+        headings, *records = filter(None, _reader(lines, separator, strict=False))
+    except (csv.Error, ValueError):
+        return False
+    # A comma or space inside a value also adds a cell to every row. Then only R's quotation marks tell.
+    return (
+        len(headings) > 1
+        and (separator not in ", " or all(line.startswith('"') for line in lines[:5]))
+        and all(len(record) == len(headings) + 1 and record[0] for record in records)
+        and sum(bool(record[-1].strip()) for record in records) > 0.9 * len(records)
+        and len({record[0] for record in records}) == len(records)
+    )
 
 
 def _telling_part(content: bytes, step: int = 50_000) -> bytes:

@@ -1,4 +1,4 @@
-"""How far the cells of .ods and .xlsb sheets reach, and which rows of an .ods are hidden.
+"""How far the cells of .ods, .xls and .xlsb sheets reach, and which of their rows are hidden.
 
 The reader allocates a sheet's whole rectangle, so this must be known before it starts.
 """
@@ -8,14 +8,19 @@ import struct
 import zipfile
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from xml.etree import ElementTree
 
 from engine.errors import Refusal
+from engine.sheets import xls_records
 from engine.sheets.grid import column_letter
 from engine.sheets.limits import check_extent
 
 _ROW_START = re.compile(rb"<table:table-row(?=[ />])")
 _REPEATED = re.compile(rb'-repeated="(\d{1,9})"')
-_ROW_RECORD, _CELL_RECORDS, _DIMENSION_RECORD = 0, range(2, 12), 148
+_XLSB_ROW, _XLSB_CELLS, _XLSB_SHEET = 0, range(2, 12), 156
+_XLS_ROW, _XLS_SHEET, _XLS_PASSWORD = 0x208, 0x85, 0x2F
+_XLS_CELLS = {0x06, 0xBD, 0xD6, 0xFD, 0x203, 0x204, 0x205, 0x27E}
+XLSB_WORKBOOK_PART = "xl/workbook.bin"
 _SMALL = 2_000_000  # cells; any rectangle up to this is harmless
 
 
@@ -25,6 +30,14 @@ class Extent:
     columns: int = 0
     written_rows: int = 0
     hidden_rows: list[int] = field(default_factory=list)
+
+    def add_cell(self, row: int, column: int) -> None:
+        """Both count from 0."""
+        if row >= self.rows:
+            self.rows = row + 1
+            self.written_rows += 1
+        if column >= self.columns:
+            self.columns = column + 1
 
     def check(self) -> None:
         if self.rows * self.columns > _SMALL and (self.rows > 10 * self.written_rows or self.columns > 2_000):
@@ -54,10 +67,25 @@ def ods_extents(archive: zipfile.ZipFile) -> list[Extent]:
     return extents
 
 
-def check_xlsb(archive: zipfile.ZipFile) -> None:
-    for name in archive.namelist():
-        if re.fullmatch(r"xl/worksheets/[^/]+\.bin", name):
-            _xlsb_extent(archive.read(name)).check()
+def xlsb_extents(archive: zipfile.ZipFile) -> list[Extent]:
+    workbook = archive.read(XLSB_WORKBOOK_PART)
+    relations = ElementTree.fromstring(archive.read("xl/_rels/workbook.bin.rels"))
+    targets = {relation.get("Id"): relation.get("Target", "") for relation in relations}
+    extents = []
+    for kind, place in _xlsb_records(workbook):
+        if kind == _XLSB_SHEET:
+            link = workbook[place + 12 :][: 2 * struct.unpack_from("<I", workbook, place + 8)[0]].decode("utf-16-le")
+            extents.append(_xlsb_extent(archive.read("xl/" + targets[link].removeprefix("/xl/"))))
+    return extents
+
+
+def xls_extents(content: bytes) -> list[Extent]:
+    stream = xls_records.workbook_stream(content)
+    opening = list(xls_records.records(stream, 0))
+    if any(kind == _XLS_PASSWORD for kind, _ in opening):
+        return []  # the reader refuses it
+    starts = [struct.unpack_from("<I", stream, place)[0] for kind, place in opening if kind == _XLS_SHEET]
+    return [_xls_extent(stream, start) for start in starts]
 
 
 def _ods_rows(archive: zipfile.ZipFile) -> Iterator[bytes]:
@@ -78,23 +106,42 @@ def _add_ods_row(extent: Extent, cells: bytes, row: int, repeats: int) -> None:
     extent.check()
 
 
-def _xlsb_extent(records: bytes) -> Extent:
-    extent, place, row = Extent(), 0, 0
-    while place < len(records):
-        kind, place = _variable_number(records, place)
-        size, place = _variable_number(records, place)
-        if kind == _DIMENSION_RECORD:
-            # Excel's own figure also counts cells that are only formatted, so it can only prove a sheet harmless.
-            _, last_row, _, last_column = struct.unpack_from("<4I", records, place)
-            if (last_row + 1) * (last_column + 1) <= max(_SMALL, len(records) // 4):
-                break
-        elif kind == _ROW_RECORD:
-            row = struct.unpack_from("<I", records, place)[0] + 1
-        elif kind in _CELL_RECORDS:
-            extent.written_rows += row != extent.rows
-            extent.rows, extent.columns = row, max(extent.columns, struct.unpack_from("<I", records, place)[0] + 1)
-        place += size
+def _xls_extent(stream: bytes, start: int) -> Extent:
+    extent = Extent()
+    for kind, place in xls_records.records(stream, start):
+        if kind in _XLS_CELLS:
+            extent.add_cell(*struct.unpack_from("<HH", stream, place))
+        elif kind == _XLS_ROW and stream[place + 12] & 0x20:
+            extent.hidden_rows.append(struct.unpack_from("<H", stream, place)[0] + 1)
+    extent.check()
     return extent
+
+
+def _xlsb_extent(records: bytes) -> Extent:
+    extent, row = Extent(), 0
+    for kind, place in _xlsb_records(records):
+        if kind in _XLSB_CELLS:
+            extent.add_cell(row, struct.unpack_from("<I", records, place)[0])
+        elif kind == _XLSB_ROW:
+            row = struct.unpack_from("<I", records, place)[0]
+            if records[place + 11] & 0x10:
+                extent.hidden_rows.append(row + 1)
+    extent.check()
+    return extent
+
+
+def _xlsb_records(records: bytes) -> Iterator[tuple[int, int]]:
+    """Each record's kind, and where its body starts."""
+    place = 0
+    while place < len(records):
+        kind, size = records[place], records[place + 1]
+        if kind | size < 0x80:
+            place += 2
+        else:
+            kind, place = _variable_number(records, place)
+            size, place = _variable_number(records, place)
+        yield kind, place
+        place += size
 
 
 def _variable_number(records: bytes, place: int) -> tuple[int, int]:

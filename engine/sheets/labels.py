@@ -16,7 +16,7 @@ from engine.sheets.words import folded, means_missing, means_unknown, text_of
 MOST_LEVELS = 2_000
 
 _SCALE = (
-    "no|none|never|absent|negative|false|nein|keine|nej|ingen|non|nee|없음|아니오|normal|pre",
+    "no|none|never|absent|negative|false|nein|keine|nej|ingen|non|nee|nie|brak|hayir|yok|нет|なし|無|없음|아니오|normal|pre",
     "low|mild|former|ex|ex-smoker|low-risk|past|light|well|localized|localised|local|leicht|lätt|경증",
     "medium|moderate|intermediate|regional|mittel|mittelschwer|mässig|måttlig|중등도",
     "high|high-risk|severe|current|heavy|poor|distant|metastatic|schwer|svår|중증",

@@ -21,14 +21,14 @@ DecimalMark = Literal[".", ","]
 _WRITTEN_WITH = {
     mark: re.compile(
         rf"[-+]?(?:(?:\d+|[1-9]\d{{0,2}}(?:[{other} ']\d{{3}})+|[1-9]\d?(?:,\d\d)+,\d{{3}})"
-        rf"(?:[{mark}]\d*)?|[{mark}]\d+)(?:[eE][-+]?\d{{1,2}})?"
+        rf"(?:[{mark}]\d*)?|[{mark}]\d+|\d*[{mark}]?\d+[eE][-+]?\d{{1,3}})"
     )
     for mark, other in (".,", ",.")
 }
 _LOOKALIKES = str.maketrans("−–’·", "--'.")
 # A run of values with only these characters, one of which cannot be a thousand, is converted in one call.
-_PLAIN = {mark: re.compile(rf"[-0-9{mark}|]*") for mark in ".,"}
-_SURELY_DECIMAL = re.compile(r"[.,](?:\d\d?(?!\d)|\d{4})|(?<!\d)0[.,]")
+_PLAIN = {mark: re.compile(rf"[-0-9{mark}|]*(?:[eE][-+]\d\d[-0-9{mark}|]*)*+") for mark in ".,"}
+_SURELY_DECIMAL = re.compile(r"[.,](?:\d\d?(?!\d)|\d{4})|(?<!\d)0[.,]|[.,]\d+[eE]")
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -116,7 +116,7 @@ def _read_batch(values: Sequence[Cell]) -> FloatArray:
                 with contextlib.suppress(ValueError):
                     both = np.empty((len(values), 2))
                     both[:] = np.array(joined.replace(",", ".").split("|"), float).reshape(len(values), 1)
-                    both[both[:, 0] % 1 != 0, 1 - place] = np.nan
+                    both[(both[:, 0] % 1 != 0) & (mark in joined), 1 - place] = np.nan
                     return both
     return np.array([_read_one(value) for value in values], float)
 

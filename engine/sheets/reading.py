@@ -1,4 +1,4 @@
-"""From a file to its cells, or to its table of typed columns."""
+"""From a file to its table of typed columns."""
 
 from collections.abc import Collection
 from pathlib import Path
@@ -8,7 +8,6 @@ from engine.progress import Progress, portion, silent
 from engine.results.phrases import quoted
 from engine.sheets.choices import ReadingChoices
 from engine.sheets.formats import DataFile, open_file
-from engine.sheets.grid import Cell
 from engine.sheets.layout import find_layout
 from engine.sheets.sheet import FoundTable, Sheet
 
@@ -21,22 +20,6 @@ def read_sheet(
     """`wanted` are headings known to be in the table, which help to find its sheet and heading row."""
     table = find_table(open_file(path, progress), choices, wanted, portion(progress, 0, 0.85))
     return Sheet(table, choices, portion(progress, 0.85, 1))
-
-
-def sheet_names(path: Path) -> list[str]:
-    """A workbook's visible sheets. Other files have none."""
-    return [name for name, visible in open_file(path).sheets.items() if visible]
-
-
-def read_cells(path: Path, *, sheet: str | None = None, progress: Progress = silent) -> list[list[Cell | None]]:
-    """The cells of a small file, for layouts that are no plain table. Without `sheet`, of a workbook's first.
-
-    Empty cells are None and text files give only text. Item 0 is row 1; empty columns at the left may be absent.
-    """
-    grid = open_file(path, progress).grid(sheet, None, None, progress)
-    lines = {int(row): line for line, row in enumerate(grid.rows)}
-    empty: list[Cell | None] = [None] * len(grid.columns)
-    return [grid.line(lines[row]) if row in lines else empty for row in range(1, max(lines, default=0) + 1)]
 
 
 def find_table(

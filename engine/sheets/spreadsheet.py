@@ -18,7 +18,7 @@ from python_calamine import SheetVisibleEnum as Visibility
 from engine.errors import Refusal
 from engine.progress import Progress, portion
 from engine.sheets import xlsx_survey
-from engine.sheets.extents import check_xlsb, ods_extents
+from engine.sheets.extents import XLSB_WORKBOOK_PART, Extent, ods_extents, xls_extents, xlsb_extents
 from engine.sheets.grid import Grid, column_letter, grid_from
 from engine.sheets.limits import check_size
 
@@ -36,14 +36,8 @@ class SheetEntry:
 
 
 def list_sheets(content: bytes, progress: Progress) -> dict[str, SheetEntry]:
-    hidden: dict[int, list[int]] = {}
     with _refusing_damage(content):
-        if content.startswith(ZIP_SIGNATURE):
-            archive = _archive(content)
-            check_size(sum(part.file_size for part in archive.infolist()), "The workbook unpacks to")
-            check_xlsb(archive)
-            if "content.xml" in archive.namelist():
-                hidden = {place: extent.hidden_rows for place, extent in enumerate(ods_extents(archive))}
+        hidden = {place: extent.hidden_rows for place, extent in enumerate(_extents(content))}
         sheets = _parsed(content, lambda workbook: workbook.sheets_metadata, progress)
     return {
         sheet.name: SheetEntry(sheet.visible == Visibility.Visible, hidden.get(place, ()))
@@ -68,6 +62,17 @@ def read_worksheet(content: bytes, sheet: str, entry: SheetEntry, progress: Prog
     return replace(
         grid, hidden_rows=survey.hidden_rows, uncalculated=survey.uncalculated, dates_from_1904=survey.dates_from_1904
     )
+
+
+def _extents(content: bytes) -> list[Extent]:
+    """None for .xlsx, whose sheets are surveyed one at a time."""
+    if not content.startswith(ZIP_SIGNATURE):
+        return xls_extents(content)
+    archive = _archive(content)
+    check_size(sum(part.file_size for part in archive.infolist()), "The workbook unpacks to")
+    if XLSB_WORKBOOK_PART in archive.namelist():
+        return xlsb_extents(archive)
+    return ods_extents(archive) if "content.xml" in archive.namelist() else []
 
 
 def _read(content: bytes, name: str, progress: Progress) -> Grid:

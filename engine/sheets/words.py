@@ -16,11 +16,13 @@ _WHOLE_NUMBER = re.compile(r"(-?)0*([0-9]+)(?:[.,]0{1,2})?")
 EMPTY_MARKS = {"na", "<na>", "nan", "nat", "null", "(null)", "\\n", ".", "#null!", "(blank)", "blank(s)", "'--"}
 EMPTY_MARKS |= {"[not available]", "[not applicable]", "[unknown]", "[not evaluated]", "[discrepancy]"}
 # What people type there. "None" is not among them: it is the answer of a patient with no other illness.
-_NO_VALUE = re.compile(r"n[/.] ?[ad]\.?|k\. ?a\.?|[-–—?]+|missing|#[\w/ ]+[!?]|#n/a|#nv|#{3,}")
+_NO_VALUE = re.compile(r"n[/.] ?[ad]\.?|k\. ?a\.?|[-–—?]+|missing|#[\w/ ]+[!?]|#n/a|#nv|#н/д|#yok|#{3,}")
 # A level among labels, but no value among numbers or dates.
 _UNKNOWN = re.compile(
     r"unk(nown)?|not (known|done|stated|available|applicable|recorded|measured|reported)|nd|nk|unbekannt|okänd|okänt|"
-    r"saknas|ukjent|ukendt|onbekend|inconnue?|desconocid[oa]|sconosciut[oa]|미상|모름|不明|不详"
+    r"saknas|ukjent|ukendt|onbekend|inconnue?|desconocid[oa]|sconosciut[oa]|미상|모름|不明|不详|不詳|未知|未測定|"
+    r"non (renseigné|connu|fait)e?|nr|nc|desconhecid[oa]|tuntematon|nieznan[yae]|brak danych|b[./]?d\.?|bilinmiyor|"
+    r"неизвестно|нет данных|н/д"
 )
 
 
@@ -30,9 +32,14 @@ def text_of(value: object) -> str:
     return number_text(value) if isinstance(value, float) else str(value)
 
 
+def caseless(text: str) -> str:
+    # Turkish has a dotted capital and a dotless small i.
+    return unicodedata.normalize("NFKC", text).casefold().replace("ı", "i").replace("i\u0307", "i")
+
+
 def folded(value: object) -> str:
     """Equal for spellings that differ only in case, spacing or a final full stop, and for 1, "1", "01" and "1.0"."""
-    text = " ".join(unicodedata.normalize("NFKC", text_of(value)).casefold().split())
+    text = " ".join(caseless(text_of(value)).split())
     if text.endswith(".") and text[-2:-1].isalpha():
         return text[:-1]
     whole = _WHOLE_NUMBER.fullmatch(text)

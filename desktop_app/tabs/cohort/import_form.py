@@ -14,12 +14,12 @@ from desktop_app.widgets.filters import FilterList
 from desktop_app.widgets.foldout import Foldout
 from desktop_app.widgets.item_list import ItemList
 from desktop_app.widgets.messages import plain_label
-from engine.cohort.choices import ALIVE, ROLES, CohortChoices
+from engine.cohort.choices import ALIVE, ROLES, CohortChoices, Phrases
 from engine.cohort.cohort import SEXES
-from engine.cohort.default_wording import default_wording, wording_for
+from engine.cohort.default_wording import reworded, wording_of
 from engine.cohort.draft import Draft
 from engine.cohort.follow_up import PER_YEAR, unit_named_in
-from engine.cohort.meanings import MOST_LISTED, NOT_KNOWN, reworded, with_meaning
+from engine.cohort.meanings import MOST_LISTED, NOT_KNOWN, with_meaning
 from engine.cohort.outcomes import ANY_OTHER, BLANK, DEAD
 from engine.cohort.sexes import sex_of_levels
 from engine.errors import Refusal
@@ -196,7 +196,7 @@ class ImportForm(QWidget):
     def _show_meanings(self, draft: Draft) -> None:
         names = {BLANK: "Empty cell", ANY_OTHER: "Every other cause"}
         lines = [ValueLine(r.value, names.get(r.value, r.value), r.count, r.meaning) for r in draft.outcome_values]
-        outcomes = _OUTCOMES | {name: name for name in draft.choices.outcomes if name not in _OUTCOMES}
+        outcomes = _OUTCOMES | {name: name[:24] for name in draft.choices.outcomes if name not in _OUTCOMES}
         self._outcomes.show_lines(lines, [(None, "Choose…"), *outcomes.items(), (NOT_KNOWN, "Not known")])
         lines, self._sex_levels = [], ()
         if draft.choices.sex:
@@ -208,7 +208,7 @@ class ImportForm(QWidget):
         self._sexes.show_lines(lines, [(None, "Not known"), *((sex, sex.capitalize()) for sex in SEXES)])
 
     def _show_phrases(self) -> None:
-        wording = self.choices.wording or default_wording(self.choices)
+        wording = wording_of(self.choices)
         for key, field in self._phrases.items():
             if not field.edit.hasFocus():
                 field.set_value(getattr(wording, key))
@@ -230,10 +230,9 @@ class ImportForm(QWidget):
         self._emit(replace(self.choices, sex_codes={each: levels for each, levels in codes.items() if levels}))
 
     def _phrase_typed(self, key: str, text: str) -> None:
-        usual = default_wording(self.choices)
-        wording, text = self.choices.wording or usual, text.strip() or getattr(usual, key)
-        changed = wording_for(self.choices, wording.start, text) if key == "event" else replace(wording, **{key: text})
-        self._emit(replace(self.choices, wording=changed))
+        # The other phrases follow from a new event.
+        kept = Phrases(start=self.choices.wording.start) if key == "event" else self.choices.wording
+        self._emit(replace(self.choices, wording=replace(kept, **{key: text.strip()})))
 
     def _emit(self, choices: CohortChoices) -> None:
         if choices != self.choices:

@@ -31,6 +31,7 @@ class CohortTab(QTabWidget):
         super().__init__()
         self._session = session
         self._described: Cohort | None = None
+        self._arriving: str | None = None  # a cohort that is being imported, and is not in the study yet
         self._runner, self._saver = JobRunner(self), JobRunner(self)
         ways_in: list[Action] = [
             ("Open a spreadsheet…", self._open_spreadsheet),
@@ -81,19 +82,23 @@ class CohortTab(QTabWidget):
         self._show_cohort(None)
 
     def _show_cohort(self, name: str | None) -> None:
-        self._refresh()
+        self._arriving = None
+        self._pick(name if name in self._session.study.cohorts else None)
+        self.setCurrentWidget(self.import_page if self._described is None else self.overview)
+
+    def _pick(self, name: str | None) -> None:
         with QSignalBlocker(self._picker):
             self._picker.set_value(name)
         self._refresh()
-        self.setCurrentWidget(self.import_page if self._described is None else self.overview)
 
     def _refresh(self) -> None:
         cohorts = self._session.study.cohorts
+        names = dict.fromkeys(filter(None, (*cohorts, self._arriving)))
         with QSignalBlocker(self._picker):
-            self._picker.set_options([(None, "Main cohort"), *((name, name) for name in cohorts if name)])
-        self._picker.setVisible(any(cohorts))
+            self._picker.set_options([(None, "Main cohort"), *((name, name) for name in names)])
+        self._picker.setVisible(bool(names))
         self._add.setEnabled(None in cohorts)
-        self._remove.setEnabled(self._picker.value() is not None)
+        self._remove.setEnabled(self._picker.value() in cohorts.keys() - {None})
         page, cohort = self.import_page, self._session.cohort(self._picker.value())
         if page.draft is not None and page.basis != cohorts.get(page.name):
             page.clear()  # a question was answered elsewhere, or the cohort was removed
@@ -106,6 +111,7 @@ class CohortTab(QTabWidget):
         self.setTabEnabled(self.indexOf(self.overview), cohort is not None)
 
     def _picked(self) -> None:
+        self._arriving = None
         self.import_page.clear()
         self._refresh()
         self._read_if_shown()
@@ -116,10 +122,8 @@ class CohortTab(QTabWidget):
             self.import_page.open(self._picker.value(), None)
 
     def _import(self, name: str | None, path: Path | None) -> None:
-        if name in self._session.study.cohorts:
-            with QSignalBlocker(self._picker):
-                self._picker.set_value(name)
-            self._refresh()
+        self._arriving = None if name in self._session.study.cohorts else name
+        self._pick(name)
         self.import_page.open(name, path)
         self.setCurrentWidget(self.import_page)
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import partial
 
 from PySide6.QtCore import QSignalBlocker, Signal
-from PySide6.QtWidgets import QGridLayout, QWidget
+from PySide6.QtWidgets import QComboBox, QGridLayout, QWidget
 
 from desktop_app.widgets.fields import Choice
 from desktop_app.widgets.messages import plain_label
@@ -26,8 +26,7 @@ class ValueMeanings(QWidget):
         super().__init__()
         self._grid = QGridLayout(self)
         self._grid.setContentsMargins(self.fontMetrics().height(), 0, 0, 4)
-        self._grid.setColumnStretch(0, 5)
-        self._grid.setColumnStretch(1, 6)
+        self._grid.setColumnStretch(0, 1)
         self._shown: list[tuple[str, int]] = []
         self.choices: list[Choice] = []
 
@@ -51,6 +50,7 @@ class ValueMeanings(QWidget):
             text = f"“{line.shown[:60]}”" if line.shown == line.value else line.shown
             label = plain_label(f"{text} ({line.count:,})" if line.count else text, "hint")
             label.setMinimumWidth(1)
+            choice.box.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
             choice.set_name(f"Meaning of {line.shown}")
             choice.changed.connect(partial(self._changed, line.value, choice))
             self._grid.addWidget(label, row, 0)

@@ -6,7 +6,9 @@ from PySide6.QtWidgets import QComboBox, QTableView
 
 from desktop_app.tabs.cohort.tab import CohortTab
 from desktop_app.widgets.session import Session
-from engine.sheets.reading import read_cells
+from engine.progress import silent
+from engine.sheets.formats import open_file
+from engine.sheets.reading import read_sheet
 from tests.desktop_app.driving import (
     answer_file_dialogs,
     button,
@@ -85,7 +87,7 @@ def test_problem_rows_wait_for_agreement_and_can_be_saved(monkeypatch, tmp_path,
     assert not button(tab, "Use").isEnabled()
     answer_file_dialogs(monkeypatch, tmp_path / "problems.xlsx")
     press("Save this list")
-    assert [row[0] for row in read_cells(tmp_path / "problems.xlsx")[1:]] == [4, 15, 17, 29, 43, 52, 62]
+    assert read_sheet(tmp_path / "problems.xlsx").columns["Row"].values.tolist() == [4, 15, 17, 29, 43, 52, 62]
     press("Leave out 7 rows")
     press("Use 54 patients")
     assert len(session.cohort()) == 54
@@ -183,4 +185,8 @@ def test_a_further_cohort_is_added_and_shown(monkeypatch, qtbot, session, tab, b
 def test_the_blank_template(monkeypatch, tmp_path, press):
     answer_file_dialogs(monkeypatch, tmp_path / "template.xlsx")
     press("Save a blank template")
-    assert read_cells(tmp_path / "template.xlsx")[0][:3] == ["patient_id", "sex", "birth_date"]
+    assert open_file(tmp_path / "template.xlsx").grid(None, None, None, silent).line(0)[:3] == [
+        "patient_id",
+        "sex",
+        "birth_date",
+    ]

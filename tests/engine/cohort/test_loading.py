@@ -7,10 +7,11 @@ import pytest
 
 from engine.analyses.overview import overview
 from engine.cohort.choices import CohortChoices
-from engine.cohort.default_wording import default_wording
+from engine.cohort.default_wording import wording_of
 from engine.cohort.loading import load_cohort
 from engine.errors import Refusal, Unanswered
 from engine.progress import silent
+from engine.results.display import samples_table
 
 TIMED = {"time": "years", "status": "status", "outcomes": {"alive": [0], "dead": [1]}}
 LEAVE_OUT = {"problem_rows": "leave_out"}
@@ -128,7 +129,7 @@ def test_shaping_and_the_exclusion_flow(load):
     band = cohort.column("band")
     assert (band.levels, band.codes.tolist()) == (("under 50", "50 to 64", "65 or more"), [1, 1, 2])
     assert cohort.column("stage").levels == ("Early", "IV", "III")
-    assert [row["remaining"] for row in overview(cohort).table("flow").rows] == [5, 4, 3]
+    assert [row["patients"] for row in samples_table(overview(cohort)).rows] == [1, 1, 3]
 
 
 def test_a_misspelt_reference_level_is_refused(load):
@@ -159,4 +160,4 @@ def test_a_changed_file_is_noted(load):
 )
 def test_only_an_outcome_known_to_be_death_is_worded_as_death(status, causes, event_free):
     choices = CohortChoices(file="", status=status, time="t", outcomes={"alive": [0], **causes})
-    assert default_wording(choices).event_free == event_free
+    assert wording_of(choices).event_free == event_free

@@ -6,6 +6,7 @@ import html
 import io
 import struct
 import zipfile
+from pathlib import Path
 
 import numpy as np
 import openpyxl
@@ -16,9 +17,10 @@ from engine.columns import Labels
 from engine.errors import Cancelled, Refusal, Unanswered
 from engine.sheets import limits
 from engine.sheets.choices import ReadingChoices
-from engine.sheets.reading import read_cells, read_sheet, sheet_names
+from engine.sheets.reading import read_sheet
 from tests.support import SAMPLES
 
+SAVED = Path(__file__).parent / "saved"  # invented patients, in workbooks saved by LibreOffice 7.4
 WORDS = ["Död i cancer", "Lätt; övrig", 'said "no"', "None", "=1+1", "<b>", "Måttlig, svår"]
 
 
@@ -105,7 +107,7 @@ def write_ods(table, path, _, hidden=(), after=""):
         archive.writestr("content.xml", f'<doc><table:table table:name="S">{rows}{after}</table:table></doc>')
 
 
-def write_xlsb(table, path, _, stray=None):
+def write_xlsb(table, path, _, stray=None, hidden=()):
     def record(kind, body=b""):
         return bytes([kind] if kind < 128 else [kind & 127 | 128, kind >> 7]) + bytes([len(body)]) + body
 
@@ -119,7 +121,9 @@ def write_xlsb(table, path, _, stray=None):
 
     lines = {row: b"".join(cell(*each) for each in enumerate(cells)) for row, cells in enumerate(rows_of(table))}
     lines |= {stray[0]: cell(stray[1], "x")} if stray else {}
-    cells = b"".join(record(0, struct.pack("<I", row) + bytes(13)) + line for row, line in lines.items())
+    cells = b"".join(
+        record(0, struct.pack("<I7xB5x", row, 16 * (row + 1 in hidden))) + line for row, line in lines.items()
+    )
     extent = struct.pack("<4I", 0, max(lines), 0, stray[1] if stray else len(table) - 1)
     sheet = record(156, struct.pack("<II", 0, 1) + wide("r1") + wide("S"))
     with zipfile.ZipFile(path, "w") as archive:
@@ -179,10 +183,22 @@ def test_a_stray_cell_in_ods_or_xlsb_is_named(tmp_path, table):
             read_sheet(tmp_path / name)
 
 
-def test_hidden_rows_in_ods_are_noticed(tmp_path, table):
-    write_ods(table, tmp_path / "a.ods", None, hidden=(3, 9))
-    sheet = read_sheet(tmp_path / "a.ods")
+@pytest.mark.parametrize("write", [write_ods, write_xlsb])
+def test_hidden_rows_are_noticed(tmp_path, table, write):
+    write(table, tmp_path / "a", None, hidden=(3, 9))
+    sheet = read_sheet(tmp_path / "a")
     assert sheet.rows[sheet.hidden].tolist() == [3, 9]
+
+
+@pytest.mark.parametrize(("name", "count"), [("hidden_rows.xls", 60), ("hidden_rows_short.xls", 9)])
+def test_hidden_rows_in_xls_saved_by_libreoffice_are_noticed(name, count):
+    sheet = read_sheet(SAVED / name)
+    assert (len(sheet.rows), sheet.rows[sheet.hidden].tolist()) == (count, [3, 9])
+
+
+def test_a_stray_cell_in_xls_is_named():
+    with pytest.raises(Refusal, match="IV65536"):
+        read_sheet(SAVED / "stray_cell.xls")
 
 
 def test_hidden_sheets_are_passed_over_and_twin_sheets_asked_about(tmp_path, table):
@@ -191,7 +207,7 @@ def test_hidden_sheets_are_passed_over_and_twin_sheets_asked_about(tmp_path, tab
     twin.append(rows_of(table)[1])
     twin.sheet_state = "hidden"
     workbook.save(path)
-    assert (sheet_names(path), len(read_sheet(path, wanted=["id"]).rows)) == (["Sheet"], len(table["id"]))
+    assert len(read_sheet(path, wanted=["id"]).rows) == len(table["id"])
     twin.sheet_state = "visible"
     workbook.save(path)
     with pytest.raises(Unanswered) as asked:
@@ -216,11 +232,8 @@ def test_a_last_patient_with_an_operation_called_total_stays(tmp_path):
 
 def test_cells_separated_by_runs_of_spaces(tmp_path):
     (tmp_path / "a.txt").write_text("Rates, by age\n\n  Year   Age   Rate\n  1990     0   0.005\n  1990  110+   .\n")
-    assert read_cells(tmp_path / "a.txt")[2:] == [
-        ["Year", "Age", "Rate"],
-        ["1990", "0", "0.005"],
-        ["1990", "110+", "."],
-    ]
+    columns = read_sheet(tmp_path / "a.txt").columns
+    assert [values_of(columns[name]) for name in columns] == [[1990, 1990], ["0", "110+"], [0.005, None]]
 
 
 @pytest.mark.parametrize(
