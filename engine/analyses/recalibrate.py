@@ -1,6 +1,7 @@
 """The `recalibrate` analysis: bring a model's baseline up to date, and show what that changes."""
 
 import datetime as dt
+from dataclasses import replace
 from typing import Annotated
 
 import msgspec
@@ -12,7 +13,7 @@ from engine.analyses.model_request import ModelRequest
 from engine.analyses.recalibrate_calculator import recalibrated_calculator
 from engine.analyses.recalibrate_findings import Recalibrated
 from engine.analyses.request import Context, Findings, NamedModel
-from engine.analyses.validate_request import ModelCheckRequest, model_of
+from engine.analyses.validate_request import ModelCheckRequest, model_filters, model_of
 from engine.arrays import FloatArray
 from engine.cohort import selection
 from engine.cohort.cohort import Cohort
@@ -20,13 +21,14 @@ from engine.curves.figures import default_times
 from engine.errors import Refusal, Unanswered
 from engine.fitting.choosing import EACH_CAUSE
 from engine.fitting.fit import Fit
+from engine.fitting.reach import well_followed
 from engine.fitting.royston_parmar import Background
 from engine.numerics.risk_sets import slack
 from engine.prediction.mixture import MixtureModel
 from engine.prediction.model import Model
 from engine.prediction.terms import Categorical
 from engine.progress import Progress, portion
-from engine.results.phrases import listed, quoted
+from engine.results.phrases import quoted
 from engine.validation import updating, windows
 from engine.validation.eligibility import eligible
 from engine.validation.outcomes import life_table_of, with_causes_of
@@ -72,12 +74,14 @@ class _Work:
         self.model = model_of(named)
         self.recipe = named.request if isinstance(named.request, ModelRequest) else None
         # The patients it was fitted to, if they are this cohort's: then the later ones among them are the point.
-        self.own = named.fit.cohort if named.fit and named.fit.cohort.source is whole.source else None
+        self.own = named.fit.cohort if named.fit and named.fit.cohort.source.rows is whole.source.rows else None
         inherited = named.request.horizon if named.request else None
         self.horizon = request.horizon or inherited or (None if self.own else self.model.span[1])
         self.alike = whole
         if self.own is not None and named.request is not None:
             self.alike = windows.like_those_fitted(whole, named.request.keep, self.own)
+        if self.own is not None and self.recipe is None:  # a template has exclusions of its own
+            self.alike = windows.without_passed_over(self.alike, self.own)
         self.cautions: list[str] = []
         self.window = self._window()
         self.pool, self.background = self._pool(progress, dated=self.window is not None or bool(request.updating))
@@ -97,8 +101,10 @@ class _Work:
         times = self._times(fit.model)
         comparison = compare_versions(models, target, times, self.horizon, request.groups, portion(step, 0.75, 1))
         yearly = self._updating(pool, window, times, portion(progress, share, 1)) if request.updating else None
-        filters = None if self.recipe is None else [*self._model_filters(), *request.keep]
-        calculator = recalibrated_calculator(request.name, self.named.calculator, fit, window, filters)
+        filters = None if self.recipe is None else [*(model_filters(self.named) if self.own else ()), *request.keep]
+        offered, too_few = well_followed(fit.model, fit.cohort)
+        fit = replace(fit, unpublishable=fit.unpublishable or too_few)
+        calculator = recalibrated_calculator(request.name, self.named.calculator, fit, offered, window, filters)
         return Recalibrated(
             parent=self.named,
             calculator=calculator,
@@ -178,7 +184,6 @@ class _Work:
         if self.request.target is not None:
             period = Period.of(*self.request.target)
             cohort = windows.started_in(self.whole, period)
-            self._caution_if_unlike(cohort)
         elif window is not None:
             following = windows.year_after(window)
             starts = selection.start_dates(cohort)
@@ -189,19 +194,6 @@ class _Work:
 
     def _scored(self, cohort: Cohort, progress: Progress) -> Scored:
         return self.request.scored(self.named, cohort, self.model.span[0], self.context, progress)
-
-    def _model_filters(self) -> list[selection.Keep]:
-        """Those that chose who its patients were, rather than when they started."""
-        filters = self.named.request.keep if self.own and self.named.request else ()
-        return [rule for rule in filters if not windows.is_calendar_filter(rule, self.whole)]
-
-    def _caution_if_unlike(self, target: Cohort) -> None:
-        rules = self._model_filters()
-        if rules and not np.isin(target.lines, self.alike.lines).all():
-            self.cautions.append(
-                f"The model was fitted to patients for whom {listed(map(str, rules))}, but the later patients include "
-                "others. To compare like with like, keep the same patients here."
-            )
 
     def _times(self, recalibrated: Model) -> FloatArray:
         start = self.model.span[0]

@@ -4,17 +4,18 @@ from collections.abc import Sequence
 
 import msgspec
 
-from engine.analyses.draft_calculator import origin_of
+from engine.analyses.draft_calculator import UNDESCRIBED, origin_of
 from engine.cohort.selection import Keep
 from engine.fitting.fit import Fit
 from engine.prediction.calculator import Calculator
+from engine.prediction.model import Model
 from engine.results.phrases import counted, listed
 from engine.results.small_counts import hide_in_text
 from engine.validation.windows import Period, followed_over
 
 
 def recalibrated_calculator(
-    name: str, parent: Calculator, fit: Fit, window: Period | None, filters: Sequence[Keep] | None
+    name: str, parent: Calculator, fit: Fit, model: Model, window: Period | None, filters: Sequence[Keep] | None
 ) -> Calculator:
     """`filters` say who the patients were, where the parent is a draft that describes only its own."""
     cohort, events = fit.cohort, sum(part.events for part in fit.estimates)
@@ -34,14 +35,14 @@ def recalibrated_calculator(
         "The original's validations do not apply to it."
     )
     limited = f", among whom {listed(map(str, filters))}" if filters else ""
-    like_these = f"Patients like the {len(cohort):,} to whom the model was recalibrated{limited}."
+    like_these = f"{UNDESCRIBED} {len(cohort):,} to whom the model was recalibrated{limited}."
     return msgspec.structs.replace(
         parent,
         for_whom=parent.for_whom if filters is None else like_these,
         name=f"{name}-recalibrated" if name.casefold() == parent.name.casefold() else name,
         title=f"{parent.title}, recalibrated",
         version="1",
-        model=fit.model,
+        model=model,
         origin=origin,
         validations=(),
         about=(

@@ -5,9 +5,11 @@ from collections.abc import Iterator
 import numpy as np
 
 from engine.analyses import recalibrate_plots, recalibrate_tables
+from engine.analyses.model_request import ModelRequest
 from engine.analyses.recalibrate_findings import Recalibrated
 from engine.analyses.request import Findings
 from engine.analyses.validate_text import per_hundred, scoring_cautions, scoring_notes, setting
+from engine.fitting.reach import reach_notes
 from engine.prediction.model import Meaning
 from engine.results.phrases import counted, listed, years
 from engine.results.result import Result
@@ -56,9 +58,7 @@ def _headline(found: Recalibrated) -> str:
     if (last := float(comparison.times[known].max(initial=0))) <= comparison.main:
         return reading
     before, after = _predicted(comparison, last)
-    return (
-        f"{reading} By {years(last)}, too late to have been observed in them, it predicts {after} instead of {before}."
-    )
+    return f"{reading} By {years(last)}, beyond their follow-up, it predicts {after} instead of {before}."
 
 
 def _predicted(comparison: Comparison, time: float) -> Iterator[str]:
@@ -103,8 +103,9 @@ def _notes(found: Recalibrated) -> Iterator[str]:
     if np.isnan(comparison.observed.estimate).any():
         longest = years(float(comparison.target.cohort.time.max()))
         yield f"The patients it is judged on were followed for {longest} at most, so nothing is observed after that."
-    if found.parent.fit is None:
-        yield "There is no period model, since the original was not fitted in this study."
+    if not isinstance(found.parent.request, ModelRequest):
+        yield "There is no period model: that needs an original fitted in this study, and not by a template."
+    yield from reach_notes(found.fit.model, found.calculator.model)
     if found.updating is not None and found.updating.failures:
         yield f"{counted(found.updating.failures, 'yearly update')} could not be fitted, and left a gap."
 

@@ -12,8 +12,8 @@ from engine.cohort.selection import to_horizon
 from engine.curves.curve import Estimates
 from engine.fitting.fit import Fit
 from engine.numerics.inference import Z95
-from engine.prediction.cox import CoxModel
 from engine.prediction.fine_gray import FineGrayModel
+from engine.prediction.mixture import MixtureModel
 from engine.prediction.model import Model
 from engine.prediction.royston_parmar import RoystonParmarModel
 from engine.results.phrases import capitalised, years
@@ -31,11 +31,9 @@ def tables(found: Recalibrated) -> Iterator[Table]:
     yield _calibration(found)
     yield _marginal(found)
     if found.updating is not None:
-        last = found.updating.on_last
-        yield _updating("updating_on_last", f"Yearly updates, judged on the patients of {last[0].patients_year}", last)
-        yield _updating(
-            "updating_on_next", "Yearly updates, judged on the next year's patients", found.updating.on_next
-        )
+        on_last, on_next = found.updating.on_last, found.updating.on_next
+        yield _updating(found, "updating_on_last", f"the patients of {on_last[0].patients_year}", on_last)
+        yield _updating(found, "updating_on_next", "the next year's patients", on_next)
     if (outside := outside_range(found.comparison.target)).rows:
         yield outside
 
@@ -119,7 +117,7 @@ def _ratio_name(model: Model) -> str:
         return f"{'Excess ' if model.life_table else ''}{model.scale} ratios".capitalize()
     if isinstance(model, FineGrayModel):
         return "Subdistribution hazard ratios"
-    return "Hazard ratios" if isinstance(model, CoxModel) else "Exponentials of the coefficients"
+    return "Exponentials of the coefficients" if isinstance(model, MixtureModel) else "Hazard ratios"
 
 
 def _coefficients(found: Recalibrated) -> Table:
@@ -155,7 +153,7 @@ def _calibration(found: Recalibrated) -> Table:
     return Table("calibration", title, fields, rows, "Groups run from the best prognosis to the worst.")
 
 
-def _updating(name: str, title: str, judged: Sequence[Judged]) -> Table:
+def _updating(found: Recalibrated, name: str, whom: str, judged: Sequence[Judged]) -> Table:
     rows = [
         {"year": each.year, "patients_year": each.patients_year, "n": each.patients, "time": each.time}
         | observed_cells(each.observed)
@@ -163,4 +161,5 @@ def _updating(name: str, title: str, judged: Sequence[Judged]) -> Table:
         for each in judged
     ]
     ways = (Field(way, WAYS[way], Style.PERCENT) for way in judged[0].predicted)
-    return Table(name, title, (Field("year", "Updated to", Style.WHOLE), PATIENTS, TIME, OBSERVED, *ways), rows)
+    fields = (Field("year", "Updated to", Style.WHOLE), PATIENTS, TIME, OBSERVED, *ways)
+    return Table(name, f"Yearly updates, judged on {whom}: {found.quantity}", fields, rows)

@@ -21,7 +21,7 @@ def findings(parts: Sequence[Validated], progress: Progress) -> Findings:
         samples.append(fit.cohort.sample("Fitted on"))
     calculators = [first.calculator, *([first.rival.calculator] if first.rival else [])]
     result = Result(
-        title=f"Validation of {first.calculator.title}",
+        title=f"Validation of {first.calculator.title} on {samples[0].file}",
         headline=" ".join(dict.fromkeys(map(validate_text.headline, parts))),
         figures=_figures(parts),
         tables=_tables(parts, progress),

@@ -1,6 +1,8 @@
 """What validating and recalibrating share: a model, and how its inputs and causes are found in a cohort."""
 
 from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
 from typing import Annotated
 
 import msgspec
@@ -8,16 +10,18 @@ import msgspec
 from engine.analyses.matching_request import MatchingRequest
 from engine.analyses.request import Context, NamedModel
 from engine.cohort.cohort import Cohort
+from engine.cohort.selection import Keep, keep
 from engine.errors import Refusal
 from engine.population.matching import Matched, Matching
 from engine.population.sources import match_request
 from engine.prediction.input_matching import InputMatches
 from engine.prediction.model import Model
 from engine.progress import Progress
-from engine.results.phrases import years
+from engine.results.phrases import listed, years
 from engine.validation.eligibility import eligible
 from engine.validation.outcomes import life_table_of, outcome_for
 from engine.validation.scored import Scored, observed_from
+from engine.validation.windows import is_calendar_filter
 
 Horizons = Annotated[tuple[Annotated[float, msgspec.Meta(gt=0, le=1000)], ...], msgspec.Meta(max_length=60)]
 
@@ -50,6 +54,7 @@ class ModelCheckRequest(MatchingRequest, frozen=True, kw_only=True):
         outcome = outcome_for(calculator, self.cause, cohort, self.causes)
         cohort = observed_from(cohort, survived)
         patients = eligible(calculator, cohort, self.inputs, survived, leave_out_outside=leave_out_outside)
+        patients = replace(patients, cautions=(*patients.cautions, *_unlike_its_own(named, patients.cohort)))
         matched = self.matched(named, patients.cohort, context, progress)
         return Scored(
             model, outcome, patients, patients.cohort if matched is None else matched.cohort, survived, matched
@@ -84,6 +89,24 @@ class ModelCheckRequest(MatchingRequest, frozen=True, kw_only=True):
                 "Times count from the start of follow-up: give only later ones.",
             )
         return sorted(set(self.times))
+
+
+def model_filters(named: NamedModel) -> list[Keep]:
+    """Those that chose who a fitted model's patients were, rather than when they started."""
+    if named.request is None or named.fit is None:
+        return []
+    return [rule for rule in named.request.keep if not is_calendar_filter(rule, named.fit.cohort)]
+
+
+def _unlike_its_own(named: NamedModel, cohort: Cohort) -> list[str]:
+    rules = model_filters(named)
+    with suppress(Refusal):  # this file lacks the column, or nobody in it passes
+        if len(keep(cohort, rules)) == len(cohort):
+            return []
+    return [
+        f"The model was fitted only to patients for whom {listed(map(str, rules))}, and not all of these are known "
+        "to be such. To compare like with like, keep the same patients here."
+    ]
 
 
 def model_of(named: NamedModel) -> Model:

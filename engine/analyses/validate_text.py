@@ -133,9 +133,8 @@ def scoring_notes(calculator: Calculator, scored: Scored) -> Iterator[str]:
         yield f"Deaths expected in the general population were taken away, using {table.title}. {table.credit}".strip()
     if calculator.wording.start != cohort.wording.start:
         yield f"The model counts time from {calculator.wording.start}, so the cohort's follow-up must start then too."
-    if calculator.origin.published or calculator.not_for:
-        not_for = f" It is not for: {calculator.not_for}" if calculator.not_for else ""
-        yield f"The model is for: {calculator.for_whom}{not_for} Only what its inputs show of this could be checked."
+    not_for = f" It is not for: {calculator.not_for}" if calculator.not_for else ""
+    yield f"The model is for: {calculator.for_whom}{not_for} Only what its inputs show of this could be checked."
 
 
 def notes(found: Validated) -> Iterator[str]:
@@ -208,13 +207,9 @@ def methods(found: Validated) -> str:
     return " ".join(sentences)
 
 
-def _approximation(assessment: Assessment) -> list[str]:
-    shortcut = assessment.overlap.shortcut
-    return (
-        [f"{shortcut} The correction for optimism is therefore approximate."]
-        if assessment.optimism and shortcut
-        else []
-    )
+def _approximation(assessment: Assessment) -> Iterator[str]:
+    if assessment.optimism and assessment.overlap.selected:
+        yield "In each refit one stepwise pass stood in for the whole selection, so the correction is approximate."
 
 
 def _reading(assessment: Assessment, main: Performance) -> str:

@@ -174,7 +174,9 @@ def _new_baseline(
     working[free], covariance = maximum.estimate, None
     if earlier.covariance is not None:
         back = np.linalg.inv(problem.to_coefficients)
-        covariance = with_held_uncertainty(likelihood(working)[2], free, back @ earlier.covariance @ back.T)
+        with np.errstate(over="ignore"):  # a death with next to no excess hazard rightly gets a weight of zero
+            information = likelihood(working)[2]
+        covariance = with_held_uncertainty(information, free, back @ earlier.covariance @ back.T)
     change = problem.to_coefficients[np.ix_(free, free)]
     estimates = Estimates(
         outcome,

@@ -99,7 +99,7 @@ class Overlap:
     fit: Fit | None = None  # how to make it again from a sample of them
     places: IntArray | None = None  # in that fit, or -1
     suspected: bool = False  # the same file, with no record of the rows
-    shortcut: str = ""  # what a refit does not repeat in full, as a sentence
+    selected: bool = False  # its terms were, and a refit repeats that by a single pass
 
     @property
     def shared(self) -> int:

@@ -1,34 +1,41 @@
 """Estimating a model's baseline again, and setting the versions of a model against later patients."""
 
+import dataclasses
 from collections.abc import Mapping
 from dataclasses import dataclass
 from math import nan
 
 import numpy as np
+from msgspec.structs import replace
 
 from engine.arrays import FloatArray
 from engine.cohort.cohort import Cohort
+from engine.cohort.selection import from_landmark
 from engine.columns import Patients, count_of
 from engine.curves.curve import Estimates
 from engine.errors import Refusal
 from engine.fitting import cox, fine_gray, mixture, royston_parmar
 from engine.fitting.fit import Fit
+from engine.fitting.reach import well_followed
+from engine.fitting.templates.mapping import with_columns
 from engine.numerics.inference import log_log_limits
 from engine.numerics.risk_sets import slack
 from engine.prediction.cox import CoxModel
 from engine.prediction.fine_gray import FineGrayModel
 from engine.prediction.mixture import MixtureModel
 from engine.prediction.model import Model
+from engine.prediction.optional_blocks import OptionalBlocksModel
 from engine.prediction.royston_parmar import RoystonParmarModel
 from engine.prediction.wording import ALL_CAUSES
 from engine.progress import Progress, portion, silent
+from engine.results.phrases import quoted
 from engine.validation.accuracy import ranking_of
 from engine.validation.breakdowns import RISK_GROUPS
 from engine.validation.calibration import Grouping, grouping_of
 from engine.validation.observed import complement
 from engine.validation.scored import Scored, end_of, reaching, risks_of
 
-RECALIBRATABLE = (CoxModel, FineGrayModel, RoystonParmarModel, MixtureModel)
+RECALIBRATABLE = (CoxModel, FineGrayModel, RoystonParmarModel, MixtureModel, OptionalBlocksModel)
 # How far past its own follow-up a model is drawn, as a share of its span. A step function can only stay flat.
 SMOOTH_REACH, STEP_REACH = 0.05, 0.01
 _CURVE_POINTS = 40
@@ -43,15 +50,37 @@ def recalibrate(model: Model, cohort: Cohort, background: royston_parmar.Backgro
             return fine_gray.recalibrate(model, cohort, progress)
         case RoystonParmarModel():
             return royston_parmar.recalibrate(model, cohort, progress, background)
-    assert isinstance(model, MixtureModel)
-    return mixture.recalibrate(model, cohort, progress)
+        case MixtureModel():
+            return mixture.recalibrate(model, cohort, progress)
+        case OptionalBlocksModel():
+            return _recalibrate_variants(model, cohort, progress)
+    raise Refusal("One of this calculator's models has no baseline to estimate again.")
+
+
+def _recalibrate_variants(model: OptionalBlocksModel, cohort: Cohort, progress: Progress) -> Fit:
+    """Each on the patients who have its blocks. The sample and the estimates reported are the first's."""
+    cohort, variants, fits = with_columns(cohort, model.with_scores(cohort.source.columns)), [], []
+    for place, variant in enumerate(model.variants):
+        step = portion(progress, place / len(model.variants), (place + 1) / len(model.variants))
+        try:
+            own = from_landmark(cohort, variant.model.span[0])
+            fits.append(recalibrate(variant.model, own, None, step))
+            offered, too_few = well_followed(fits[-1].model, fits[-1].cohort)
+            if too_few:
+                raise Refusal(too_few, "Use a longer window.")
+            details = [replace(each, model=recalibrate(each.model, own, None, step).model) for each in variant.details]
+        except Refusal as refusal:
+            which = f"For the model with {quoted(variant.blocks)}: " if variant.blocks else ""
+            raise Refusal(which + refusal.cause, refusal.remedy) from refusal
+        variants.append(replace(variant, model=offered, details=tuple(details)))
+    return dataclasses.replace(fits[0], model=replace(model, span=variants[0].model.span, variants=tuple(variants)))
 
 
 def require_recalibratable(model: Model, title: str) -> None:
     if not isinstance(model, RECALIBRATABLE):
         raise Refusal(
             f'"{title}" cannot be recalibrated: it has no single baseline to estimate again.',
-            "Recalibration is for Cox, Fine-Gray, Royston-Parmar and mixture models. This one can still be validated.",
+            "That is for Cox, Fine-Gray, Royston-Parmar and mixture models. This one can still be validated.",
         )
 
 

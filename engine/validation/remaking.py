@@ -1,23 +1,14 @@
-"""Models that take more than one fit to make, as a `Fit` that repeats every step in a bootstrap sample."""
+"""A recalibrated model as a `Fit` that repeats both its parent's fit and its own in a bootstrap sample."""
 
 from collections.abc import Callable
-from functools import cache
 
-import msgspec
 import numpy as np
 
 from engine.arrays import FloatArray
 from engine.cohort.cohort import Cohort
-from engine.cohort.selection import from_landmark
-from engine.fitting.baselines import known_to
-from engine.fitting.choosing import EACH_CAUSE
-from engine.fitting.cox import fit_cox
 from engine.fitting.fit import Fit, Refit
 from engine.fitting.templates.mapping import with_columns
-from engine.prediction.calculator import Calculator
-from engine.prediction.cox import CoxModel
 from engine.prediction.model import Model
-from engine.prediction.optional_blocks import OptionalBlocksModel
 from engine.progress import Progress
 from engine.validation.overlap import places_in_fit
 
@@ -45,27 +36,3 @@ def recalibration_as_fit(
 
     columns = () if refitted_parent is None else refitted_parent.columns
     return Fit(model, with_columns(cohort, window.source.columns), columns, (), refit)
-
-
-def variants_as_fit(calculator: Calculator, cohort: Cohort) -> Fit:
-    """A template's Cox models of each cause. The weights and cuts of a derived score stay as they are."""
-    model, names = calculator.model, tuple(item.name for item in calculator.inputs)
-    assert isinstance(model, OptionalBlocksModel)
-    scored = with_columns(cohort, model.with_scores({name: cohort.source.columns[name] for name in names}))
-
-    @cache
-    def fit_of(place: int) -> Fit:
-        own = model.variants[place].model
-        assert isinstance(own, CoxModel)
-        return fit_cox(known_to(from_landmark(scored, own.span[0]), own.terms), own.terms, EACH_CAUSE)
-
-    def refit(counts: FloatArray, progress: Progress) -> Refit:
-        variants, sound = [], True
-        for place, variant in enumerate(model.variants):
-            fit = fit_of(place)
-            again = fit.refit(counts[np.searchsorted(cohort.lines, fit.cohort.lines)], progress)
-            variants.append(msgspec.structs.replace(variant, model=again.model))
-            sound &= again.sound
-        return Refit(msgspec.structs.replace(model, variants=tuple(variants)), sound)
-
-    return Fit(model, cohort, names, (), refit)

@@ -15,6 +15,7 @@ from engine.numerics.risk_sets import slack
 from engine.population.matching import Matched
 from engine.prediction.cox import CoxModel
 from engine.prediction.model import Model, StoredModel
+from engine.prediction.optional_blocks import OptionalBlocksModel
 from engine.progress import Progress, silent
 from engine.results.phrases import rows_text, years
 from engine.validation.censoring import FollowUp
@@ -25,7 +26,7 @@ from engine.validation.outcomes import Outcome
 ENTERED_LATE = "entered follow-up later than the time from which the model predicts"
 # Identical patients can differ in the last bits of their risks, and must still count as tied.
 _DECIMALS = 12
-_PATIENTS_AT_ONCE = 8000
+_RISKS_AT_ONCE = 240_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,11 +67,11 @@ def risks_of(
     model: Model, outcome: Outcome, patients: Patients, times: FloatArray, survived: float, progress: Progress = silent
 ) -> FloatArray:
     """Shaped times x patients."""
-    size = count_of(patients)
+    size, block = count_of(patients), _RISKS_AT_ONCE // max(len(times), 8)
     risks = np.empty((len(times), size))
-    for first in range(0, size, _PATIENTS_AT_ONCE):
+    for first in range(0, size, block):
         progress(first / size, "Scoring the patients")
-        some = slice(first, first + _PATIENTS_AT_ONCE)
+        some = slice(first, first + block)
         risks[:, some] = outcome.risk_of(model, model.risk(take(patients, some), times, survived)).T.round(_DECIMALS)
     return risks
 
@@ -92,11 +93,16 @@ def observed_from(cohort: Cohort, survived: float) -> Cohort:
 
 def end_of(model: Model) -> float:
     """The last time at which it answers for everyone."""
+    if isinstance(model, OptionalBlocksModel):
+        return min(model.span[1], *(end_of(variant.model) for variant in model.variants))
     return min((model.span[1], *(model.strata_followed_to if isinstance(model, CoxModel) else ())))
 
 
 def reaching(model: Model, time: float) -> Model:
     """The same model, willing to answer up to a time a little past the end of its own follow-up."""
+    if isinstance(model, OptionalBlocksModel):
+        variants = tuple(msgspec.structs.replace(each, model=reaching(each.model, time)) for each in model.variants)
+        model = msgspec.structs.replace(model, variants=variants)
     if isinstance(model, CoxModel) and model.strata:
         model = msgspec.structs.replace(
             model, strata_followed_to=tuple(max(end, time) for end in model.strata_followed_to)

@@ -127,6 +127,12 @@ def like_those_fitted(cohort: Cohort, filters: Sequence[Keep], fitted: Cohort) -
     return cohort.leave_out(start_dates(cohort) < earliest, f"started before the model's patients ({earliest})")
 
 
+def without_passed_over(cohort: Cohort, fitted: Cohort) -> Cohort:
+    """Less those who started in time to be among a model's patients, and yet are not."""
+    in_time = start_dates(cohort) <= np.nanmax(start_dates(fitted))
+    return cohort.leave_out(in_time & ~np.isin(cohort.lines, fitted.lines), "left out when the model was fitted")
+
+
 def _as_date(day: np.datetime64) -> dt.date:
     return dt.date.fromisoformat(str(day))
 

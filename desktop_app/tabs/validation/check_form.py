@@ -16,11 +16,13 @@ from desktop_app.widgets.session import Session
 from engine.analyses.validate import FITTED_PATIENTS, MAIN_COHORT
 from engine.cohort.cohort import Cohort
 from engine.errors import Refusal
+from engine.fitting.choosing import EACH_CAUSE
 from engine.prediction.calculator import Calculator
 from engine.prediction.input_matching import column_named_like
 from engine.prediction.life_table_library import LifeTableEntry, life_table_entries
 from engine.prediction.wording import ALL_CAUSES
-from engine.validation.outcomes import life_table_of
+from engine.results.phrases import capitalised
+from engine.validation.outcomes import causes_offered, life_table_of
 
 
 class Matching:
@@ -48,6 +50,8 @@ class Matching:
 
 
 class CheckForm(RequestForm):
+    each_cause = False  # whether one result can examine every cause in turn
+
     def __init__(self, session: Session, model: ModelChoice) -> None:
         super().__init__(session)
         self._awaited: str | None = None  # a cohort that the Cohort tab is importing for this form
@@ -58,6 +62,9 @@ class CheckForm(RequestForm):
         opener.setToolTip("Check the model on other patients: an external cohort")
         opener.clicked.connect(self._open_spreadsheet)
         self.body.addWidget(opener)
+
+    def add_outcome(self) -> None:
+        self._cause = self.add("cause", "Outcome", Choice([(None, "All that the model covers")]))
 
     def add_matching(self) -> None:
         """Call this once the page's main fields are in place."""
@@ -77,6 +84,9 @@ class CheckForm(RequestForm):
     def fit_to_model(self) -> None:
         calculator = self.model.calculator
         self.matching.show(calculator, self.cohort)
+        if calculator is not None:
+            self._offer_causes(calculator)
+        self.show_field("cause", self._cause.box.count() > 1 or self._cause.value() is not None)
         excess = calculator is not None and life_table_of(calculator.model) is not None
         if calculator is not None and not excess:
             self._life_table.set_value(None)
@@ -88,6 +98,18 @@ class CheckForm(RequestForm):
         if self.model.value() is None:
             raise Refusal("Choose a model: one fitted on the Models tab, a published one, or a calculator file.")
         return super().table()
+
+    def _offer_causes(self, calculator: Calculator) -> None:
+        offered, chosen = causes_offered(calculator.model), self._cause.value()
+        event = capitalised(calculator.wording.event)
+        options: list[tuple[str | None, str]] = [
+            (cause, f"{event} from any cause" if cause == ALL_CAUSES else f"One cause: {cause}") for cause in offered
+        ]
+        if chosen != offered[0]:  # the first is the default, which a study need not name
+            options[0] = (None, options[0][1])
+        if len(offered) > 1 and (self.each_cause or chosen == EACH_CAUSE):
+            options.append((EACH_CAUSE, "Each cause in turn"))
+        self._cause.set_options(options)
 
     def _offer_life_tables(self, entries: list[LifeTableEntry]) -> None:
         chosen = self._life_table.value()

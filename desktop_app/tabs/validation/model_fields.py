@@ -45,7 +45,7 @@ class ModelChoice(Choice):
 
     def refresh(self) -> None:
         study = self._session.study
-        kinds = [kind for kind in MODEL_KINDS if not (self._to_recalibrate and kind in ("template", "recalibrate"))]
+        kinds = [kind for kind in MODEL_KINDS if not (self._to_recalibrate and kind == "recalibrate")]
         options: dict[str | None, str] = {None: self._nothing or "Choose a model…"}
         options |= {request.name: request.name for request in study.analyses if request.kind in kinds}
         for entry in self._entries:

@@ -81,6 +81,7 @@ class RecalibrateForm(CheckForm):
         self.add("window", "Use the follow-up in", PeriodField(), hint=hint)
         hint = "If empty: the year after that, or else the newest patients."
         self.add("target", "Judge on patients who started in", PeriodField(), hint=hint)
+        self.add_outcome()
         self.add("updating", "", UpdatingField())
         self.add_matching()
         section = self.add_section()

@@ -8,7 +8,7 @@ from desktop_app.widgets.analysis_panel import AnalysisPanel
 from desktop_app.widgets.session import Session
 from engine.analyses.study import request_from
 
-_CARRIED_OVER = ("model", "cohort", "inputs", "causes", "life_table")
+_CARRIED_OVER = ("model", "cohort", "inputs", "causes", "life_table", "keep")
 
 
 class ValidationTab(QTabWidget):

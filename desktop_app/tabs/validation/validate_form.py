@@ -10,13 +10,9 @@ from desktop_app.tabs.validation.model_fields import ModelChoice
 from desktop_app.widgets.cohort_fields import ColumnChoice
 from desktop_app.widgets.fields import Choice, Number, NumberList
 from desktop_app.widgets.session import Session
+from engine.analyses.request import Request
 from engine.analyses.study import as_table
 from engine.analyses.validate import FITTED_PATIENTS, MAIN_COHORT
-from engine.fitting.choosing import EACH_CAUSE
-from engine.prediction.calculator import Calculator
-from engine.prediction.wording import ALL_CAUSES
-from engine.results.phrases import capitalised
-from engine.validation.outcomes import causes_offered
 from engine.validation.recalibration import RECALIBRATABLE
 from engine.validation.resampling import USUAL_REFITS, USUAL_SAMPLES
 
@@ -31,13 +27,14 @@ class ValidateForm(CheckForm):
     purpose = "Check whether a model's predictions hold for your patients."
     action = "Validate"
     example = "breast_cancer"
+    each_cause = True
 
     def __init__(self, session: Session) -> None:
         super().__init__(session, ModelChoice(session))
         self._own_patients = QPushButton("Use the patients it was fitted to")
         self._own_patients.clicked.connect(self._use_own_patients)
         self.body.addWidget(self._own_patients)
-        self._cause = self.add("cause", "Outcome", Choice([(None, "All that the model covers")]))
+        self.add_outcome()
         self.add("times", "At (years from the start)", NumberList("Chosen to suit the follow-up"))
         self._survived = self.add("survived", "Already survived (years)", Number("None"))
         self.add_matching()
@@ -59,7 +56,11 @@ class ValidateForm(CheckForm):
         self.add_patient_options()
         self._recalibrate = QPushButton("Recalibrate this model…")
         self._recalibrate.clicked.connect(self.recalibration_wanted)
-        self.body.addWidget(self._recalibrate)
+        self._publish = QPushButton("Publish this model…")
+        self._publish.setToolTip("Its calculator records the validations that have been run")
+        self._publish.clicked.connect(lambda: session.publish_wanted.emit(self._publishable()))
+        for button in (self._recalibrate, self._publish):
+            self.body.addWidget(button)
 
         self._rival.read.connect(self.fit_to_model)
         self._rival_cohort.changed.connect(self.fit_to_model)
@@ -78,9 +79,8 @@ class ValidateForm(CheckForm):
         super().fit_to_model()
         calculator, second = self.model.calculator, self._rival_cohort.value()
         if calculator is not None:
-            self._offer_causes(calculator)
             self._survived.edit.setPlaceholderText(f"{start:g}" if (start := calculator.model.span[0]) else "None")
-        self.show_field("cause", self._cause.box.count() > 1 or self._cause.value() is not None)
+        self._publish.setVisible(self._publishable() is not None)
         self._recalibrate.setVisible(calculator is not None and isinstance(calculator.model, RECALIBRATABLE))
         fitted = self._as_fitted()
         unfiltered = bool(fitted.get("keep")) and not self.fields["keep"].value()
@@ -95,15 +95,10 @@ class ValidateForm(CheckForm):
         else:
             self._rival_matching.show(self._rival.calculator, self.cohort)
 
-    def _offer_causes(self, calculator: Calculator) -> None:
-        offered, chosen = causes_offered(calculator.model), self._cause.value()
-        event = capitalised(calculator.wording.event)
-        options: list[tuple[str | None, str]] = [
-            (cause, f"{event} from any cause" if cause == ALL_CAUSES else f"One cause: {cause}") for cause in offered
-        ]
-        if chosen != offered[0]:  # the first is the default, which a study need not name
-            options[0] = (None, options[0][1])
-        self._cause.set_options([*options, *([(EACH_CAUSE, "Each cause in turn")] if len(offered) > 1 else [])])
+    def _publishable(self) -> Request | None:
+        """The model's analysis, if it is of this study and can become a calculator."""
+        request = self.session.study.analysis(self.model.value() or "")
+        return request if request and self.session.workspace.calculator(request) else None
 
     def _as_fitted(self) -> dict[str, Any]:
         """The options that chose the model's own patients, if it is of this study."""

@@ -158,3 +158,17 @@ def test_a_saved_request_is_shown_and_run_unchanged(qtbot, table):
     settle(qtbot)
     assert tab.currentWidget().form.request("Saved") == request
     assert tab.currentWidget().findings is not None
+
+
+def test_a_validated_model_is_published_from_here_and_recalibrated_for_one_cause(qtbot):
+    tab, session = tab_with(qtbot, registry(500, 1), COX | {"cause": "each"}, other=registry(500, 2))
+    pick(qtbot, tab, "Model", "Ours")
+    pick(qtbot, tab, "Patients", "other")
+    run(qtbot, tab.validating)
+    with qtbot.waitSignal(session.publish_wanted) as wanted:
+        click(tab, "Publish this model")
+    assert [each.external for each in session.workspace.calculator(wanted.args[0]).validations] == [True]
+    click(tab, "Recalibrate this model")
+    settle(qtbot)
+    pick(qtbot, tab, "Outcome", "One cause: cancer")
+    assert "deaths from cancer" in run(qtbot, tab.recalibrating).result.headline

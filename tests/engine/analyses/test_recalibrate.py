@@ -10,6 +10,7 @@ from engine.errors import Refusal
 from engine.fitting.selection import Stepwise
 from engine.prediction.calculator_file import read_calculator, save_calculator
 from tests.engine.validation.simulated import OTHER_RATE, cancer_rate, oesophagectomies, registry
+from tests.simulated_registry import simulated_cohort
 from tests.support import REFERENCE, run_analyses
 
 OLD = {"name": "model", "followed_to": dt.date(2012, 12, 31), "horizon": 5}
@@ -233,3 +234,29 @@ def test_the_new_calculator_names_no_rows():
     rows = "rows {}, {}".format(*cohort.rows[newest])
     assert rows in " ".join(findings.result.notes)
     assert "<5 patients (rows not shown)" in " ".join(findings.calculator.about)
+
+
+def test_every_model_of_a_template_is_recalibrated_as_it_would_be_alone(tmp_path):
+    cohort, health = simulated_cohort(4000), ["bmi", "metabolic_syndrome", "smoking", "drinking", "activity"]
+    template = {"name": "model", "kind": "template", "columns": dict.fromkeys([*health, "radiotherapy"], "")}
+    update = UPDATE | {"window": [2018, 2021]}
+    save_calculator(run_analyses(cohort, template, update).calculator, tmp_path / "new.sdcalc")
+    base, treated = read_calculator(tmp_path / "new.sdcalc").model.variants
+    known = ["age", "sex", "stage", "location", "comorbidity"]
+    alone = {"name": "model", "kind": "cox", "cause": "each", "keep": [{"column": "age", "min": 31}]}
+    for got, model in (
+        (base.model, alone | {"predictors": known}),
+        (base.details[0].model, alone | {"predictors": known, "cause": "all"}),
+        (treated.model, alone | {"predictors": [*known, "surgery", "chemotherapy"], "landmark": 0.5}),
+    ):
+        patients, at = cohort.take(np.arange(20)).patients(model["predictors"]), np.array([5.0])
+        expected = run_analyses(cohort, model, update).calculator.model.risk(patients, at)
+        assert got.risk(patients, at) == pytest.approx(expected, abs=1e-6)
+
+
+def test_the_new_calculator_stops_where_few_are_left_at_risk():
+    findings = run_analyses(
+        registry(300, 1), COX | {"followed_to": None, "horizon": None}, UPDATE | {"window": [2010, 2020]}
+    )
+    assert findings.calculator.model.span[1] < 20
+    assert any("A calculator stops" in note for note in findings.result.notes)

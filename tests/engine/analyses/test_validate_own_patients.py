@@ -114,3 +114,16 @@ def test_hiding_small_counts_covers_the_cautions():
     counts = re.compile(r"(?<![\d.])[1-4] patients")
     assert len(counts.findall(" ".join(result.cautions))) == 2
     assert not counts.search(" ".join(as_shared(result, True).cautions))
+
+
+def test_patients_whom_the_models_filter_would_have_left_out_are_cautioned():
+    late = {"keep": [{"column": "stage", "values": ["late"]}]}
+
+    def cautioned(model, check):
+        tables = COX | {"predictors": ["x"]} | model, CHECK | {"cohort": "other"} | check
+        cautions = run_analyses(registry(300, 1), *tables, other=registry(300, 2)).result.cautions
+        return any("fitted only to patients for whom" in text for text in cautions)
+
+    assert cautioned(late, {})
+    assert not cautioned(late, late)
+    assert not cautioned({"keep": [{"column": "start", "max": "2008-01-01"}]}, {})
