@@ -17,6 +17,7 @@ from engine.analyses.trends_view import TrendsView
 from engine.cohort import selection
 from engine.cohort.cohort import Cohort
 from engine.cohort.selection import Keep
+from engine.curves.grouped import first_entry
 from engine.errors import Refusal
 from engine.population.checks import coverage
 from engine.population.layout import Code, HeaderRow, Quantity
@@ -209,7 +210,7 @@ class TrendsRequest(MatchingRequest, frozen=True, kw_only=True, tag="trends"):
             reach.cautions if reach else (),
             [*trends_text.cohort_notes(cohort, actuarial), *(table_notes(matched, reach) if matched and reach else ())],
             trends_text.cohort_methods(cohort, matched, self.cause if one_cause else None, actuarial),
-            landmark=ceil(cohort.landmark),
+            landmark=ceil(round(first_entry(cohort), 7)),
         )
         return data, cohort.wording
 

@@ -63,6 +63,11 @@ def notes(view: TrendsView) -> Iterator[str]:
         if late := [str(j) for j in _without_hazard(group) if j > view.main_interval]:
             where = f" for {group.label}" * view.several
             yield f"The model finds no {_deaths(view)} in year {listed(late)} of follow-up{where}, and is level there."
+    if not view.data.methods and any(np.isnan(group.series.observed).any() for group in view.groups):
+        yield (
+            "The end of the study cut some intervals short. With large counts that can bend the trend in the latest "
+            "years: check it by leaving out incomplete intervals."
+        )
     yield "The confidence intervals treat the joinpoints as known, so they are somewhat too narrow."
     yield "A projection continues the last slope, and applies it to follow-up that has not yet been seen."
     if view.data.statistic is not Statistic.OVERALL:

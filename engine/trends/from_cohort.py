@@ -85,7 +85,8 @@ def _hazard_remaining(cohort: Cohort, event: BoolArray, last: IntArray) -> Float
     usual = events.sum(axis=1, keepdims=True) / np.maximum(at_risk.sum(axis=1, keepdims=True), 1) + 1e-9
     hazards = (events + STEADYING * usual) / (at_risk + STEADYING)
     shares = np.cumsum(hazards / hazards.sum(axis=1, keepdims=True))
-    return np.clip(last - np.interp(cohort.time, np.arange(count + 1) / STEPS, np.append(0, shares)), 0, 1)
+    passed: FloatArray = np.interp(cohort.time, np.arange(count + 1) / STEPS, np.append(0, shares))
+    return np.clip(last - passed, 0, 1)
 
 
 def _expected_survivors(

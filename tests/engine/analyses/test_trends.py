@@ -191,6 +191,14 @@ def test_the_plots_have_room_for_their_bands():
         assert plot.y.limits[0] <= np.nanmin(bands) < np.nanmax(bands) <= plot.y.limits[1]
 
 
+def test_with_nobody_seen_from_the_start_the_trend_is_conditional():
+    cohort = patients()
+    late = cohort.take(cohort.time > 0.1)
+    result = trends(replace(late, entry=np.full(len(late), 0.1)))
+    assert "survival from year 1 to year 6" in result.headline
+    assert result.headline == trends(cohort, conditional_on=1).headline
+
+
 def test_a_cohort_by_group_within_years_from_a_landmark():
     result = trends(patients(), group="sex", years=[2002, 2015], landmark=1, horizon=4)
     changes = table_of(result, "aac_s")
