@@ -3,6 +3,7 @@
 from pathlib import Path
 
 import numpy as np
+import numpy.ma  # np.unique would load it midway
 
 from engine.arrays import FloatArray
 from engine.cohort import selection
@@ -21,6 +22,7 @@ from engine.errors import Option, Question, Refusal, Unanswered
 from engine.progress import Progress, portion
 from engine.results.phrases import counted, rows_text
 from engine.sheets.dates import calendar_parts
+from engine.sheets.delimited import load_detector
 from engine.sheets.read_column import Problem
 from engine.sheets.reading import read_sheet
 from engine.sheets.sheet import Sheet
@@ -28,6 +30,8 @@ from engine.sheets.words import ByHeading
 
 CHANGED_FILE = "The file has changed since the study was saved."
 _PROBLEMS_SHOWN = 30
+
+load_detector()
 
 
 def load_cohort(choices: CohortChoices, folder: Path, progress: Progress) -> Cohort:
@@ -40,7 +44,8 @@ def cohort_from(sheet: Sheet, choices: CohortChoices, progress: Progress) -> Coh
     checks = Checks(sheet, choices)
     if sheet.hidden.any() and choices.hidden_rows is None:
         checks.ask(_hidden_question(sheet))
-    misaligned = np.isin(np.arange(len(sheet.rows)), sheet.table.layout.overflowing)
+    misaligned = np.zeros(len(sheet.rows), bool)
+    misaligned[sheet.table.layout.overflowing] = True
     checks.flag(misaligned, "", "the values do not line up with the headings; a separator is astray")
     progress(0.0, "Checking the outcomes")
     outcomes = read_outcomes(checks)

@@ -53,7 +53,10 @@ _HEADINGS: dict[str, tuple[tuple[type[Column], ...], tuple[str, ...]]] = {
 }
 _TIME_WORDS = r"\b(time|days|months|years)\b"
 _ROLE_WORDS = re.compile(rf"{_TIME_WORDS}|\b(to|in|status|event|ind|indicator|flag)\b")
-_OTHER_CAUSE = r"\b(other\w*|non\w*|not|nicht|ander\w*|annan|autre|otr[ao]s?|unrelated|intercurrent|inn\w+|diger|друг\w+)\b|他|기타|다른|비암"
+_OTHER_CAUSE = (
+    r"\b(other\w*|non\w*|not|nicht|ander\w*|annan|autre|otr[ao]s?|unrelated|intercurrent|inn\w+|diger|друг\w+)\b|"
+    r"他|기타|다른|비암"
+)
 _CANCER = r"cancer|tumou?r|krebs|kanker|disease|kanser|nowotw|\b(rak|рак)|原病|癌|암"
 
 

@@ -2,8 +2,9 @@
 
 import datetime as dt
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from typing import Literal
 
 import numpy as np
@@ -53,15 +54,26 @@ class DateReadings:
         return np.asarray(self.counts @ (np.isnat(self.dates) & self.readable[:, None]))
 
     @property
+    def swappable(self) -> BoolArray:
+        """Date cells, day numbers and dates spelled beyond doubt, whose day could be another month."""
+        _, month, day = calendar_parts(self.dates[:, 0])
+        return np.asarray(self.readable & ~self.depends_on_order & (day <= 12) & (day != month))
+
+    @property
+    def typed_later(self) -> BoolArray:
+        """Those that Excel cannot have swapped."""
+        return np.asarray(self.readable & ~self.depends_on_order & (_day_of_month(self.dates[:, 0]) > 12))
+
+    @property
     def could_be_swapped(self) -> bool:
-        cells = self.dates[self.is_date_cell, 0]
-        return bool(len(cells) and (_day_of_month(cells) <= 12).all())
+        """Of ordinary dates, three in five have a day above 12."""
+        return bool(self.swappable.sum() > 5 * self.typed_later.sum())
 
     @property
     def looks_swapped(self) -> bool:
         """Excel makes dates of the texts that fit its own order, wrongly, and leaves the others as text."""
-        texts = np.isnat(self.dates[self.depends_on_order, :2])
-        return self.could_be_swapped and len(texts) > 0 and bool(texts.any(axis=1).all())
+        late_in_month = np.isnat(self.dates[self.depends_on_order, :2]).any(axis=1)
+        return self.could_be_swapped and bool(late_in_month.sum() > 5 * (~late_in_month).sum())
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -80,7 +92,7 @@ class DateEvidence:
 
 def date_readings(cells: Cells, from_1904: bool) -> DateReadings:
     cells = _with_six_digit_dates_split(cells)
-    batches = (np.array([date_candidates(value) for value in batch], np.int32) for batch in cells.batches())
+    batches = map(_candidates_of, cells.batches())
     year, month, day = np.concatenate([np.empty((0, 3, 3), np.int32), *batches]).transpose(2, 0, 1)
     if (year[month > 0] > 2400).all():  # Thailand counts Buddhist years
         year = year - 543 * (month > 0)
@@ -100,6 +112,11 @@ def date_readings(cells: Cells, from_1904: bool) -> DateReadings:
     dates[is_day_number] = (epoch + days[is_day_number].astype(np.int64))[:, None]
     is_date_cell = np.array([isinstance(value, dt.date) for value in cells.values], bool) & ~np.isnat(dates[:, 0])
     return DateReadings(dates, short_year, is_date_cell, is_day_number, cells.counts)
+
+
+def _candidates_of(values: Sequence[Cell]) -> IntArray:
+    parts = chain.from_iterable(chain.from_iterable(map(date_candidates, values)))
+    return np.fromiter(parts, np.int32, 9 * len(values)).reshape(-1, 3, 3)
 
 
 def _with_six_digit_dates_split(cells: Cells) -> Cells:
@@ -141,12 +158,12 @@ def read_dates(
     elif readings.depends_on_order.any():
         notes.append(f'Dates in "{name}" were read {list(ORDERS.values())[orders[0]]}.')
     if file.looks_swapped and readings.could_be_swapped:
-        year, month, day = calendar_parts(dates[readings.is_date_cell])
-        changes = counted(int(cells.counts[readings.is_date_cell][month != day].sum()), "cell")
+        year, month, day = calendar_parts(dates[readings.swappable])
+        changes = counted(int(cells.counts[readings.swappable].sum()), "cell")
         if swapped is None:
-            questions.append(_SWAP_QUESTION)
+            questions.append(_swap_question(name, readings))
         elif swapped:
-            dates[readings.is_date_cell] = dates_from(year, day, month)
+            dates[readings.swappable] = dates_from(year, day, month)
             notes.append(f'Day and month were exchanged back in {changes} of "{name}".')
     short_year = readings.short_year[:, orders[0]] & ~np.isnat(dates)
     if short_year.any():
@@ -194,13 +211,20 @@ def _order_question(name: str, cells: Cells, readings: DateReadings, orders: lis
     )
 
 
-_SWAP_QUESTION = Question(
-    ("day_month_swapped",),
-    "Did Excel exchange day and month?",
-    "Every date cell has a day of 12 or less, and every date left as text has a day above 12. "
-    "That happens when Excel opens dates written in another country's order.",
-    (Option("Yes, exchange them back", True), Option("No, the dates are right", False)),
-)
+def _swap_question(name: str, readings: DateReadings) -> Question:
+    later = int(readings.counts[readings.typed_later].sum())
+    every = "Nearly every" if later else "Every"
+    evidence = (
+        f"{every} date cell has a day of 12 or less, and {every.lower()} date left as text has a day above 12. "
+        "That happens when Excel opens dates written in another country's order."
+    )
+    if later:
+        evidence += (
+            f' "{name}" also has {counted(later, "date")} that must have been typed afterwards. Others typed then '
+            "would be exchanged wrongly, so a fresh export is safest."
+        )
+    options = (Option("Yes, exchange them back", True), Option("No, the dates are right", False))
+    return Question(("day_month_swapped",), "Did Excel exchange day and month?", evidence, options)
 
 
 def _conversions(name: str, readings: DateReadings, read: BoolArray) -> list[str]:

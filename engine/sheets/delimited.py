@@ -33,6 +33,11 @@ def open_text(content: bytes, encoding: str | None) -> io.TextIOWrapper:
         raise Refusal(f'"{encoding}" is not a known encoding.', 'Give one such as "utf-8" or "cp1252".') from error
 
 
+def load_detector() -> None:
+    """It reads its language models at first use, which would count towards the time taken to read a file."""
+    open_text(b"id,age", None)
+
+
 def read_delimited(text: io.TextIOWrapper, line_count: int, separator: str | None, progress: Progress) -> Grid:
     opening = list(islice(text, 200))
     if opening and (declared := re.fullmatch(r'\ufeff?"?sep=(.)"?\1*[\r\n]*', opening[0], re.IGNORECASE)):
@@ -57,10 +62,12 @@ def _has_row_names(lines: list[str], separator: str) -> bool:
         headings, *records = filter(None, _reader(lines, separator, strict=False))
     except (csv.Error, ValueError):
         return False
-    # A comma or space inside a value also adds a cell to every row. Then only R's quotation marks tell.
+    # A comma or space inside a value also adds a cell to every row. Then R's quotation marks or numbers tell.
+    is_quoted = all(line.startswith('"') for line in lines[:5])
+    is_numbered = all(record[0] == str(row) for row, record in enumerate(records, 1))
     return (
         len(headings) > 1
-        and (separator not in ", " or all(line.startswith('"') for line in lines[:5]))
+        and (separator not in ", " or is_quoted or (separator == " " and is_numbered))
         and all(len(record) == len(headings) + 1 and record[0] for record in records)
         and sum(bool(record[-1].strip()) for record in records) > 0.9 * len(records)
         and len({record[0] for record in records}) == len(records)

@@ -1,11 +1,12 @@
-"""A sheet's cells as they were saved. Each column holds its distinct values once, so later steps work on those."""
+"""A sheet's cells as they were saved. A column holds a repeated value once, so later steps work on few."""
 
 import datetime as dt
+from array import array
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import count, islice, zip_longest
+from itertools import compress, count, islice, zip_longest
 from typing import Any, TypeVar
 
 import numpy as np
@@ -19,6 +20,7 @@ Cell = str | float | bool | dt.date
 Scalar = TypeVar("Scalar", bound=np.generic)
 
 _CELLS_AT_ONCE = 10_000  # few enough to stay in the processor's cache
+_MOST_REMEMBERED = 50_000
 _PADDING = " \t\r\n\x00\x1a\xa0\u2007\u2009\u200b\u200e\u200f\u202f\u3000\ufeff"
 
 
@@ -47,9 +49,11 @@ class Cells:
         if kept.all():
             return self
         places = np.where(kept, np.cumsum(kept, dtype=np.int32) - 1, np.int32(-1))
-        return Cells(
-            self.spread(places, -1), [value for value, keep in zip(self.values, kept.tolist(), strict=True) if keep]
-        )
+        values: list[Cell] = []
+        for start in range(0, len(kept), _CELLS_AT_ONCE):
+            part = slice(start, start + _CELLS_AT_ONCE)
+            values += compress(self.values[part], kept[part].tolist())
+        return Cells(self.spread(places, -1), values)
 
     def spread(self, per_value: np.ndarray[Any, np.dtype[Scalar]], empty: object) -> np.ndarray[Any, np.dtype[Scalar]]:
         """From one entry for each distinct value to one for each line."""
@@ -92,36 +96,56 @@ def column_letter(place: int) -> str:
 
 def grid_from(rows: Iterable[Sequence[object]], expected_rows: int, progress: Progress) -> Grid:
     """Rows may differ in length."""
-    places: list[defaultdict[object, int]] = []
-    pieces: list[list[IntArray]] = []
-    lengths: list[int] = []
+    columns: list[_GrowingColumn] = []
+    lengths = array("i")
     height, remaining = 0, iter(rows)
-    while batch := list(islice(remaining, _CELLS_AT_ONCE // max(len(places), 20) + 50)):
-        lengths += map(len, batch)
+    while batch := list(islice(remaining, _CELLS_AT_ONCE // max(len(columns), 20) + 50)):
+        lengths.extend(map(len, batch))
         width = max(lengths[height:])
-        check_extent(height + len(batch), max(width, len(places)))
-        while len(places) < width:
-            places.append(defaultdict(count(1).__next__, {"": 0}))
-            pieces.append([np.zeros(height, np.int32)])
-        columns = zip_longest(*batch, fillvalue="")
-        for place, piece in zip(places, pieces, strict=True):
-            piece.append(_coded(next(columns, ()) or [""] * len(batch), place))
+        check_extent(height + len(batch), max(width, len(columns)))
+        columns += (_GrowingColumn(height) for _ in range(width - len(columns)))
+        cells = zip_longest(*batch, fillvalue="")
+        for column in columns:
+            column.extend(next(cells, ()) or [""] * len(batch))
         height += len(batch)
         progress(min(height / max(expected_rows, 1), 1.0), "Reading the rows")
     found = []
-    while places:
+    while columns:
         progress(1.0, "Reading the rows")
-        values = [value.strip(_PADDING) if type(value) is str else _plain(value) for value in places.pop(0)]
-        found.append(Cells(np.concatenate(pieces.pop(0)), values).only(np.array([value != "" for value in values])))
+        found.append(columns.pop(0).finished())
     letters = [column_letter(place) for place in range(len(found))]
     return Grid(found, np.arange(1, height + 1), letters, np.array(lengths, np.int32))
 
 
-def _coded(cells: Sequence[object], places: defaultdict[object, int]) -> IntArray:
-    try:
-        return np.fromiter(map(places.__getitem__, cells), np.int32, len(cells))
-    except TypeError:  # Excel's error values cannot be keys
-        return np.array([places[cell.value if isinstance(cell, CellError) else cell] for cell in cells], np.int32)
+class _GrowingColumn:
+    def __init__(self, empty_lines: int) -> None:
+        self._places: defaultdict[object, int] = defaultdict(count(1).__next__, {"": 0})
+        self._pieces = [np.zeros(empty_lines, np.int32)]
+        self._values: list[Cell] = []
+        self._stored = 0  # how many of the places are among the values already
+        self._filled: list[BoolArray] = []
+
+    def extend(self, cells: Sequence[object]) -> None:
+        try:
+            codes = np.fromiter(map(self._places.__getitem__, cells), np.int32, len(cells))
+        except TypeError:  # Excel's error values cannot be keys
+            codes = np.array([self._places[c.value if isinstance(c, CellError) else c] for c in cells], np.int32)
+        self._pieces.append(codes)
+        # A dictionary of a million IDs stalls the window each time it grows. Headings and common values come early.
+        if len(self._places) > _MOST_REMEMBERED:
+            self._store()
+            self._places = defaultdict(self._places.default_factory, islice(self._places.items(), 1_000))
+            self._stored = len(self._places)
+
+    def finished(self) -> Cells:
+        self._store()
+        return Cells(np.concatenate(self._pieces), self._values).only(np.concatenate(self._filled))
+
+    def _store(self) -> None:
+        new = islice(self._places, self._stored, None)
+        values = [value.strip(_PADDING) if type(value) is str else _plain(value) for value in new]
+        self._values += values
+        self._filled.append(np.array([value != "" for value in values], bool))
 
 
 def _plain(value: object) -> Cell:

@@ -76,8 +76,13 @@ def in_natural_order(levels: Iterable[str]) -> list[str]:
 
 
 def _identifiers(cells: Cells, texts: list[str]) -> Labels:
-    places: dict[str, int] = {}
-    codes = [
-        -1 if not text[-1].isdigit() and means_missing(text) else places.setdefault(text, len(places)) for text in texts
-    ]
-    return Labels(cells.spread(np.array(codes, np.int32), -1), tuple(places))
+    """Only texts that share a hash go into a dictionary: one of a million IDs would stall the window as it grew."""
+    hashes = np.fromiter((hash(text) for text in texts), np.int64, len(texts))
+    ordered = np.sort(hashes)
+    firsts = np.arange(len(texts))
+    seen: dict[str, int] = {}
+    for place in np.flatnonzero(np.isin(hashes, ordered[1:][ordered[1:] == ordered[:-1]])).tolist():
+        firsts[place] = seen.setdefault(texts[place], place)
+    has_value = np.fromiter((text[-1].isdigit() or not means_missing(text) for text in texts), bool, len(texts))
+    merged = Cells(cells.spread(firsts.astype(np.int32), -1), texts).only(has_value & (firsts == np.arange(len(texts))))
+    return Labels(merged.codes, tuple(str(text) for text in merged.values))

@@ -173,11 +173,11 @@ def _describes_columns(grid: Grid, lines: IntArray) -> bool:
     """Whether the first of `lines` has only words of its own, one of them over a column of numbers or dates."""
     line, others = int(lines[0]), lines[1:]
     written = [(column, cell) for column in grid.columns if (cell := column.at(line)) is not None and cell != "-"]
-    return (
-        all(_is_word(cell) for _, cell in written)
-        and not _shares_a_label(grid, line, others)
-        and any(_is_caption(cell, column.take(others)) for column, cell in written)
-    )
+    if not all(_is_word(cell) for _, cell in written) or _shares_a_label(grid, line, others):
+        return False
+    captions = [_is_caption(cell, column.take(others)) for column, cell in written]
+    # A patient who is only named, with "lost" for a time, has one.
+    return sum(captions) > (grid.columns[0].at(line) is not None and not all(captions))
 
 
 def _shares_a_label(grid: Grid, line: int, others: IntArray) -> bool:

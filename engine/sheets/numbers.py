@@ -75,6 +75,12 @@ def read_numbers(
             questions = (_mark_question(name, str(text), readings.point[example], readings.comma[example]),)
         elif text != number_text(values[example]) and (mark == "," or "," in str(text)):
             notes = (f'In "{name}", {text} was read as {number_text(values[example])}, and the others likewise.',)
+    if (inflated := _inflated(readings, values)).any():
+        if given is None:
+            questions = (_inflation_question(name, values[inflated][0], *readings.marks),)
+        elif given in readings.marks:
+            values[inflated] /= 1000
+            notes = (f'In "{name}", the decimal mark was put back into the values of 1,000 and more.',)
     unreadable = unreadable_lines(cells, ~readings.readable, lambda _: "is not a number")
     return ReadColumn(Numbers(cells.spread(values, np.nan)), unreadable, questions, notes)
 
@@ -82,14 +88,49 @@ def read_numbers(
 def _evident_mark(readings: NumberReadings, usual: set[DecimalMark]) -> DecimalMark | None:
     if own := readings.marks:
         return own.pop() if len(own) == 1 else None
-    if len(usual) != 1:
+    plain = np.abs(readings.point[~readings.ambiguous & readings.readable])
+    hundreds = np.count_nonzero((plain >= 100) & (plain < 997))  # 997 to 999 may be codes
+    excess = (np.abs(readings.point) - np.abs(readings.comma))[readings.ambiguous]
+    if (excess > 0).any() and (excess < 0).any():
         return None
-    (mark,) = usual
-    chosen, other = (readings.point, readings.comma) if mark == "." else (readings.comma, readings.point)
-    makes_thousands = (np.abs(chosen) > np.abs(other)).any()
-    plain = np.abs(chosen[~readings.ambiguous])
+    thousands: DecimalMark = "." if (excess > 0).all() else ","  # the mark that makes thousands of them
+    decimals: DecimalMark = "," if thousands == "." else "."
     # 1.234 beside 987 is no decimal, and among no hundreds it is hardly a thousand, whatever other columns do.
-    return mark if makes_thousands == ((plain >= 100) & (plain < 1000)).any() else None
+    if hundreds >= 5 and plain.max() < 1000 and not (plain % 1).any():
+        return thousands
+    if np.count_nonzero(plain % 1) >= 5 and plain.max() < 100:
+        return decimals
+    likely = thousands if hundreds else decimals
+    return likely if usual == {likely} else None
+
+
+def _inflated(readings: NumberReadings, values: FloatArray) -> BoolArray:
+    """Excel of another country makes 1267 of the text 1.267, and leaves 0.719 and 1.27 as they were."""
+    large = values >= 1000
+    small = values[values < 997]
+    fractions = small[small % 1 > 0]
+    suspect = (
+        len(readings.marks) == 1
+        and not readings.ambiguous.any()
+        and np.count_nonzero(large & (values < 9_997)) >= 3
+        and not (values[large] % 1).any()
+        and len(fractions) > 0
+        and small.max() < 100
+    )
+    return large & suspect
+
+
+def _inflation_question(name: str, value: float, mark: DecimalMark) -> Question:
+    return Question(
+        ("decimal_marks", name),
+        f'Did Excel drop the decimal mark from some values of "{name}"?',
+        f'"{name}" has small decimals and whole numbers such as {value:.0f}, but nothing between. '
+        "That happens when Excel opens numbers written in another country's way.",
+        (
+            Option(f"Yes, {value:.0f} is {number_text(value / 1000)}", mark),
+            Option("No, the numbers are right", "," if mark == "." else "."),
+        ),
+    )
 
 
 def _mark_question(name: str, text: str, point: float, comma: float) -> Question:

@@ -9,9 +9,11 @@ from engine.analyses.overview import overview
 from engine.cohort.choices import CohortChoices
 from engine.cohort.default_wording import wording_of
 from engine.cohort.loading import load_cohort
+from engine.cohort.proposals import proposed_roles
 from engine.errors import Refusal, Unanswered
 from engine.progress import silent
 from engine.results.display import samples_table
+from engine.sheets.reading import read_sheet
 
 TIMED = {"time": "years", "status": "status", "outcomes": {"alive": [0], "dead": [1]}}
 LEAVE_OUT = {"problem_rows": "leave_out"}
@@ -161,3 +163,28 @@ def test_a_changed_file_is_noted(load):
 def test_only_an_outcome_known_to_be_death_is_worded_as_death(status, causes, event_free):
     choices = CohortChoices(file="", status=status, time="t", outcomes={"alive": [0], **causes})
     assert wording_of(choices).event_free == event_free
+
+
+def test_wording_given_in_part_still_follows_the_outcome(load):
+    choices = TIMED | {"outcomes": {"alive": [0], "recurrence": [1]}, "wording": {"start": "surgery"}}
+    wording = load("years,status / 1,0 / 2,1", **choices).wording
+    assert (wording.start, wording.event, wording.event_free) == ("surgery", "recurrence", "free of recurrence")
+
+
+@pytest.mark.parametrize("sexes", ["H F", "Erkek KADIN", "E K", "М Ж", "muž žena", "Uomo Donna"])
+def test_words_for_the_sexes(load, sexes):
+    cohort = load("years,status,sex / 1,0,{} / 2,1,{}".format(*sexes.split()), **TIMED, sex="sex")
+    assert cohort.coded_sex().codes.tolist() == [0, 1]
+
+
+@pytest.mark.parametrize(
+    ("headings", "pair"),
+    [
+        ("rfs_days,rfs,chemo,nodes", ("rfs_days", "rfs")),
+        ("pfs_months,pfs_status,os_status,os_months", ("os_months", "os_status")),
+    ],
+)
+def test_a_time_is_proposed_with_its_own_status(tmp_path, headings, pair):
+    (tmp_path / "a.csv").write_text(f"{headings}\n30,0,1,40\n41,1,0,50\n")
+    roles = proposed_roles(read_sheet(tmp_path / "a.csv"))
+    assert (roles["time"], roles["status"]) == pair
