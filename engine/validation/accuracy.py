@@ -17,7 +17,12 @@ class Ranking:
     order: IntArray
     is_new: BoolArray  # in that order, where the risk rises
     ranks: IntArray  # equal risks share one
-    distinct: FloatArray  # the risk at each rank
+    ordered: FloatArray  # the risks in that order
+
+    @property
+    def distinct(self) -> FloatArray:
+        """The risk at each rank."""
+        return self.ordered[self.is_new]
 
 
 def ranking_of(risk: FloatArray, like: Ranking | None = None) -> Ranking:
@@ -28,10 +33,10 @@ def ranking_of(risk: FloatArray, like: Ranking | None = None) -> Ranking:
         return ranking_of(risk)
     is_new = np.concatenate([[True], ordered[1:] > ordered[:-1]])
     if like is not None and np.array_equal(is_new, like.is_new):
-        return Ranking(order, is_new, like.ranks, ordered[is_new])
+        return Ranking(order, is_new, like.ranks, ordered)
     ranks = np.empty(len(risk), np.intp)
     ranks[order] = np.cumsum(is_new) - 1
-    return Ranking(order, is_new, ranks, ordered[is_new])
+    return Ranking(order, is_new, ranks, ordered)
 
 
 class Scores(NamedTuple):

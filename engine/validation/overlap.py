@@ -1,26 +1,31 @@
 """Whether the patients a model is checked on are among those it was made from."""
 
+from itertools import count, repeat
+
 import numpy as np
 
 from engine.arrays import IntArray
 from engine.cohort.cohort import Cohort
+from engine.columns import Labels
 from engine.fitting.fit import Fit
 from engine.prediction.calculator import Origin
 
 # One sheet imported twice may differ in a few cells, by its missing-value codes.
 _MOSTLY = 0.9
+_PROBED = 3000  # events: enough to find any shared patients who are numerous enough to matter
 
 
 def places_in_fit(fit: Fit, cohort: Cohort) -> IntArray:
     """Each patient's place among those the model was fitted to, or -1."""
     fitted, nowhere = fit.cohort, np.full(len(cohort), -1)
-    same_file = fitted.source.checksum == cohort.source.checksum
-    found = _places_by(fitted.rows, cohort.rows) if same_file else _places_by_id(fitted, cohort)
+    if fitted.source.checksum != cohort.source.checksum:
+        return _places_by_id(fitted, cohort) if _share_events(fitted, cohort) else nowhere
+    found = _places_by_row(fitted, cohort)
     if fitted.source is cohort.source or not (shared := found >= 0).any():
         return found
-    # Two sheets of one workbook share their row numbers, and two hospitals may number their patients alike.
+    # Two sheets of one workbook share a checksum and row numbers, but neither their inputs nor their event times.
     theirs, ours = fitted.take(found[shared]), cohort.take(shared)
-    return found if _end_alike(theirs, ours) or (same_file and _inputs_alike(theirs, ours, fit.columns)) else nowhere
+    return found if _end_alike(theirs, ours) or _inputs_alike(theirs, ours, fit.columns) else nowhere
 
 
 def may_be_its_own(origin: Origin, cohort: Cohort) -> bool:
@@ -33,21 +38,35 @@ def may_be_its_own(origin: Origin, cohort: Cohort) -> bool:
     return bool(((started >= origin.years[0]) & (started <= origin.years[1])).any())
 
 
-def _places_by(known: IntArray, asked: IntArray) -> IntArray:
-    """Keys are small whole numbers, or -1 for none."""
-    by_key = np.full(max(known.max(), asked.max()) + 2, -1)
-    by_key[known] = np.arange(len(known))
-    by_key[-1] = -1
-    return by_key[asked]
+def _share_events(fitted: Cohort, cohort: Cohort) -> bool:
+    """Two hospitals may number their patients alike, but the same IDs would not then have the same event times."""
+    ended = np.flatnonzero(cohort.events())
+    theirs, ours = fitted.take(np.flatnonzero(fitted.events())), cohort.take(ended[:: len(ended) // _PROBED + 1])
+    found = _places_by_id(theirs, ours)
+    return _end_alike(theirs.take(found[found >= 0]), ours.take(found >= 0))
+
+
+def _places_by_row(fitted: Cohort, cohort: Cohort) -> IntArray:
+    by_row = np.full(max(fitted.rows.max(), cohort.rows.max()) + 1, -1)
+    by_row[fitted.rows] = np.arange(len(fitted))
+    return by_row[cohort.rows]
 
 
 def _places_by_id(fitted: Cohort, cohort: Cohort) -> IntArray:
     """Next year's export holds this year's patients too."""
-    ids = [each.source.columns.get(each.source.roles.get("id", "")) for each in (fitted, cohort)]
-    if ids[0] is None or ids[1] is None:
-        return np.full(len(cohort), -1)
-    theirs = ids[0].take(fitted.lines).as_labels()
-    return _places_by(theirs.codes, ids[1].take(cohort.lines).as_labels().with_levels(theirs.levels).codes)
+    places, ours = np.full(len(cohort), -1), dict(zip(_ids(cohort), count()))
+    ours.pop(None, None)
+    found = np.fromiter(map(ours.get, _ids(fitted), repeat(-1)), np.intp)
+    places[found[found >= 0]] = np.flatnonzero(found >= 0)
+    return places
+
+
+def _ids(cohort: Cohort) -> list[object]:
+    if (column := cohort.source.columns.get(cohort.source.roles.get("id", ""))) is None:
+        return []
+    if not isinstance(column, Labels):
+        return list(column.values[cohort.lines].tolist())
+    return [column.levels[code] if code >= 0 else None for code in column.codes[cohort.lines].tolist()]
 
 
 def _end_alike(fitted: Cohort, checked: Cohort) -> bool:

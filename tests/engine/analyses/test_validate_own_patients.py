@@ -91,18 +91,20 @@ def test_a_large_cohort_stops_refitting_only_once_the_correction_has_settled():
     assert "in 30 bootstrap samples" in few_events.result.methods
 
 
-def test_its_own_patients_are_recognised_in_a_later_export():
+@pytest.mark.parametrize(("numbered", "scale"), [(False, 1), (True, 25)])
+def test_its_own_patients_are_recognised_in_a_later_export(numbered, scale):
     def export(cohort, name, lines):
-        ids = Labels.of(f"P{line}" for line in cohort.lines)
+        ids = Numbers(cohort.lines * 1.0) if numbered else Labels.of(f"P{line}" for line in cohort.lines)
         cohort = as_file(with_columns(cohort, {"id": ids}), name)
         return replace(cohort, source=replace(cohort.source, roles={"id": "id"})).take(lines)
 
-    old, new = export(registry(600, 1), "old", np.arange(400)), export(registry(600, 1), "new", np.arange(100, 600))
-    findings = run_analyses(old, COX, CHECK | {"cohort": "new"}, new=new)
+    size, check = 600 * scale, CHECK | {"cohort": "new", "refits": 0}
+    old = export(registry(size, 1), "old", np.arange(400))
+    findings = run_analyses(old, COX, check, new=export(registry(size, 1), "new", np.arange(100, size)))
     assert not findings.validation.external
-    assert any("300 of these 500 patients" in text for text in findings.result.cautions)
-    numbered_alike = export(registry(600, 2), "elsewhere", np.arange(600))
-    assert run_analyses(old, COX, CHECK | {"cohort": "new"}, new=numbered_alike).validation.external
+    assert any(f"300 of these {size - 100:,} patients" in text for text in findings.result.cautions)
+    numbered_alike = export(registry(size, 2), "elsewhere", np.arange(size))
+    assert run_analyses(old, COX, check, new=numbered_alike).validation.external
 
 
 def test_hiding_small_counts_covers_the_cautions():
