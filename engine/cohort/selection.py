@@ -46,12 +46,14 @@ def to_horizon(cohort: Cohort, horizon: float) -> Cohort:
 
 def followed_to(cohort: Cohort, date: dt.date) -> Cohort:
     """Censor follow-up after a date. An event on that day counts."""
+    cohort = _with_start_dates(cohort)
     cohort = cohort.leave_out(_years_until(cohort, date) < 0, f"started after {date}")
     return _censor(cohort, _years_until(cohort, date), f"follow-up begins after {date}")
 
 
 def followed_from(cohort: Cohort, date: dt.date) -> Cohort:
     """Count follow-up after a date only, by delayed entry."""
+    cohort = _with_start_dates(cohort)
     return _enter(cohort, _years_until(cohort, date), f"follow-up ended by {date}")
 
 
@@ -69,6 +71,11 @@ def start_dates(cohort: Cohort) -> DateArray:
             "Choose a start date, or a start year, among the cohort's columns.",
         )
     return cohort.start
+
+
+def _with_start_dates(cohort: Cohort) -> Cohort:
+    """Beside a follow-up time the start may be missing, and then nothing says where a date falls in it."""
+    return cohort.leave_out(np.isnat(start_dates(cohort)), "no start date")
 
 
 def _years_until(cohort: Cohort, date: dt.date) -> FloatArray:

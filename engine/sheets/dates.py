@@ -12,7 +12,7 @@ import numpy as np
 from engine.arrays import BoolArray, DateArray, IntArray
 from engine.columns import Dates
 from engine.errors import Option, Question
-from engine.results.phrases import counted
+from engine.results.phrases import counted, listed
 from engine.sheets.date_text import NOT_A_DATE, date_candidates
 from engine.sheets.grid import Cell, Cells
 from engine.sheets.numbers import number_readings
@@ -85,9 +85,9 @@ class DateEvidence:
 
     @classmethod
     def of(cls, columns: Iterable[DateReadings]) -> "DateEvidence":
-        listed = list(columns)
-        misfits = sum((column.misfits for column in listed), np.zeros(len(ORDERS), np.int64))
-        return cls(misfits, any(column.looks_swapped for column in listed))
+        all_columns = list(columns)
+        misfits = sum((column.misfits for column in all_columns), np.zeros(len(ORDERS), np.int64))
+        return cls(misfits, any(column.looks_swapped for column in all_columns))
 
 
 def date_readings(cells: Cells, from_1904: bool) -> DateReadings:
@@ -232,10 +232,9 @@ def _conversions(name: str, readings: DateReadings, read: BoolArray) -> list[str
     texts = int(readings.counts[read & ~readings.is_date_cell].sum()) - numbers
     if not numbers and not (texts and readings.is_date_cell.any()):
         return []
-    return [
-        f'{counted(numbers + texts, "cell")} of "{name}" were converted to dates: {texts:,} from text and '
-        f"{numbers:,} from Excel's day numbers."
-    ]
+    sources = {"text": texts, "Excel's day numbers": numbers}
+    converted = listed(f"{counted(count, 'cell')} from {source}" for source, count in sources.items() if count)
+    return [f'Converted to dates in "{name}": {converted}.']
 
 
 def _why_no_date(value: Cell) -> str:

@@ -7,7 +7,7 @@ import re
 import struct
 import zipfile
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from xml.etree import ElementTree
 
 from engine.errors import Refusal
@@ -17,8 +17,8 @@ from engine.sheets.limits import check_extent
 
 _ROW_START = re.compile(rb"<table:table-row(?=[ />])")
 _REPEATED = re.compile(rb'-repeated="(\d{1,9})"')
-_XLSB_ROW, _XLSB_CELLS, _XLSB_SHEET = 0, range(2, 12), 156
-_XLS_ROW, _XLS_SHEET, _XLS_PASSWORD = 0x208, 0x85, 0x2F
+_XLSB_ROW, _XLSB_CELLS, _XLSB_SHEET, _XLSB_PROPERTIES = 0, range(2, 12), 156, 153
+_XLS_ROW, _XLS_SHEET, _XLS_PASSWORD, _XLS_DATE_SYSTEM = 0x208, 0x85, 0x2F, 0x22
 _XLS_CELLS = {0x06, 0xBD, 0xD6, 0xFD, 0x203, 0x204, 0x205, 0x27E}
 XLSB_WORKBOOK_PART = "xl/workbook.bin"
 _SMALL = 2_000_000  # cells; any rectangle up to this is harmless
@@ -30,6 +30,7 @@ class Extent:
     columns: int = 0
     written_rows: int = 0
     hidden_rows: list[int] = field(default_factory=list)
+    dates_from_1904: bool = False
 
     def add_cell(self, row: int, column: int) -> None:
         """Both count from 0."""
@@ -71,12 +72,13 @@ def xlsb_extents(archive: zipfile.ZipFile) -> list[Extent]:
     workbook = archive.read(XLSB_WORKBOOK_PART)
     relations = ElementTree.fromstring(archive.read("xl/_rels/workbook.bin.rels"))
     targets = {relation.get("Id"): relation.get("Target", "") for relation in relations}
-    extents = []
+    extents, from_1904 = [], False
     for kind, place in _xlsb_records(workbook):
+        from_1904 |= kind == _XLSB_PROPERTIES and bool(workbook[place] & 1)
         if kind == _XLSB_SHEET:
             link = workbook[place + 12 :][: 2 * struct.unpack_from("<I", workbook, place + 8)[0]].decode("utf-16-le")
             extents.append(_xlsb_extent(archive.read("xl/" + targets[link].removeprefix("/xl/"))))
-    return extents
+    return [replace(extent, dates_from_1904=from_1904) for extent in extents]
 
 
 def xls_extents(content: bytes) -> list[Extent]:
@@ -85,7 +87,8 @@ def xls_extents(content: bytes) -> list[Extent]:
     if any(kind == _XLS_PASSWORD for kind, _ in opening):
         return []  # the reader refuses it
     starts = [struct.unpack_from("<I", stream, place)[0] for kind, place in opening if kind == _XLS_SHEET]
-    return [_xls_extent(stream, start) for start in starts]
+    from_1904 = any(kind == _XLS_DATE_SYSTEM and stream[place] for kind, place in opening)
+    return [replace(_xls_extent(stream, start), dates_from_1904=from_1904) for start in starts]
 
 
 def _ods_rows(archive: zipfile.ZipFile) -> Iterator[bytes]:

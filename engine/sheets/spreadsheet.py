@@ -5,7 +5,7 @@ import io
 import struct
 import zipfile
 import zlib
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor, wait
 from dataclasses import dataclass, replace
 from typing import TypeVar
@@ -32,15 +32,15 @@ Part = TypeVar("Part")
 @dataclass(frozen=True, slots=True)
 class SheetEntry:
     visible: bool
-    hidden_rows: Sequence[int] = ()  # where they are known before the sheet is read
+    extent: Extent  # empty for .xlsx
 
 
 def list_sheets(content: bytes, progress: Progress) -> dict[str, SheetEntry]:
     with _refusing_damage(content):
-        hidden = {place: extent.hidden_rows for place, extent in enumerate(_extents(content))}
+        extents = dict(enumerate(_extents(content)))
         sheets = _parsed(content, lambda workbook: workbook.sheets_metadata, progress)
     return {
-        sheet.name: SheetEntry(sheet.visible == Visibility.Visible, hidden.get(place, ()))
+        sheet.name: SheetEntry(sheet.visible == Visibility.Visible, extents.get(place, Extent()))
         for place, sheet in enumerate(sheets)
         if sheet.typ == SheetTypeEnum.WorkSheet
     }
@@ -49,7 +49,8 @@ def list_sheets(content: bytes, progress: Progress) -> dict[str, SheetEntry]:
 def read_worksheet(content: bytes, sheet: str, entry: SheetEntry, progress: Progress) -> Grid:
     with _refusing_damage(content):
         if not content.startswith(ZIP_SIGNATURE) or xlsx_survey.WORKBOOK_PART not in _archive(content).namelist():
-            return replace(_read(content, sheet, progress), hidden_rows=entry.hidden_rows)
+            grid = _read(content, sheet, progress)
+            return replace(grid, hidden_rows=entry.extent.hidden_rows, dates_from_1904=entry.extent.dates_from_1904)
         survey = xlsx_survey.survey(_archive(content), sheet, portion(progress, 0, 0.15))
         if survey.is_sparse:
             compact = xlsx_survey.compacted(_archive(content), sheet, portion(progress, 0.15, 0.15))

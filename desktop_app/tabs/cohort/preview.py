@@ -127,7 +127,10 @@ class ProblemsView(_View):
     def show_problems(self, problems: Sequence[Problem]) -> None:
         column = max((problem.column for problem in problems[:200]), key=len, default="")
         self.replace_model(_ProblemsModel(problems, self), ["0000000", f"{column}\nColumn", "cell counted as missing"])
-        self.setFixedHeight(round((min(len(problems), 7.5) + 1.4) * self.verticalHeader().defaultSectionSize()))
+        # Reasons are scrolled to, never cut short.
+        reason = max((problem.reason for problem in problems[:200]), key=len, default="")
+        self.setColumnWidth(3, self.fontMetrics().horizontalAdvance(f"{reason}    "))
+        self.setMaximumHeight(round((min(len(problems), 7.5) + 2) * self.verticalHeader().defaultSectionSize()))
 
 
 def _cell_text(column: Column, line: int) -> str:

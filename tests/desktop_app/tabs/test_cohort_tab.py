@@ -174,6 +174,7 @@ def test_a_further_cohort_is_added_and_shown(monkeypatch, qtbot, session, tab, b
     next(action for action in tab.findChildren(QAction) if action.text().startswith("Add another")).trigger()
     type_into(open_dialog(), "Its name", "Later")
     press("OK", open_dialog())
+    assert named(tab, "Cohort on show", QComboBox).currentText() == "Later"
     press("Use")
     assert [session.cohort(name).events().sum() for name in (None, "Later")] == [39, 10]
     choose(tab, "Cohort on show", "Main cohort")

@@ -188,3 +188,9 @@ def test_a_time_is_proposed_with_its_own_status(tmp_path, headings, pair):
     (tmp_path / "a.csv").write_text(f"{headings}\n30,0,1,40\n41,1,0,50\n")
     roles = proposed_roles(read_sheet(tmp_path / "a.csv"))
     assert (roles["time"], roles["status"]) == pair
+
+
+def test_a_study_end_leaves_out_those_whose_start_is_not_known(load):
+    rows = "years,status,began / 5,1,2010-01-01 / 5,1, / 1,1,2010-01-01"
+    cohort = load(rows, **TIMED, start_date="began", followed_to="2012-01-01")
+    assert (cohort.rows.tolist(), cohort.status.tolist()) == ([2, 4], [0, 1])

@@ -107,7 +107,7 @@ def write_ods(table, path, _, hidden=(), after=""):
         archive.writestr("content.xml", f'<doc><table:table table:name="S">{rows}{after}</table:table></doc>')
 
 
-def write_xlsb(table, path, _, stray=None, hidden=()):
+def write_xlsb(table, path, _, stray=None, hidden=(), from_1904=False):
     def record(kind, body=b""):
         return bytes([kind] if kind < 128 else [kind & 127 | 128, kind >> 7]) + bytes([len(body)]) + body
 
@@ -127,7 +127,9 @@ def write_xlsb(table, path, _, stray=None, hidden=()):
     extent = struct.pack("<4I", 0, max(lines), 0, stray[1] if stray else len(table) - 1)
     sheet = record(156, struct.pack("<II", 0, 1) + wide("r1") + wide("S"))
     with zipfile.ZipFile(path, "w") as archive:
-        archive.writestr("xl/workbook.bin", sheet + record(144) + record(132))
+        archive.writestr(
+            "xl/workbook.bin", record(153, struct.pack("<I8x", from_1904)) + sheet + record(144) + record(132)
+        )
         link = '<Relationship Id="r1" Target="worksheets/sheet1.bin" Type="http://a/worksheet"/>'
         archive.writestr("xl/_rels/workbook.bin.rels", f"<Relationships>{link}</Relationships>")
         root = '<Relationship Id="r1" Target="xl/workbook.bin" Type="http://a/relationships/officeDocument"/>'
@@ -194,6 +196,11 @@ def test_hidden_rows_are_noticed(tmp_path, table, write):
 def test_hidden_rows_in_xls_saved_by_libreoffice_are_noticed(name, count):
     sheet = read_sheet(SAVED / name)
     assert (len(sheet.rows), sheet.rows[sheet.hidden].tolist()) == (count, [3, 9])
+
+
+def test_bare_day_numbers_follow_the_workbooks_date_system(tmp_path):
+    write_xlsb({"id": ["a", "b"], "day": [40_000, 40_001]}, tmp_path / "a", None, from_1904=True)
+    assert read_sheet(tmp_path / "a").dates("day").column.values[0].item() == dt.date(2013, 7, 7)
 
 
 def test_a_stray_cell_in_xls_is_named():
