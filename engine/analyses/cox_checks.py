@@ -7,9 +7,8 @@ from functools import partial
 import numpy as np
 
 from engine.analyses.model_effects import CHI_SQUARED_FIELDS, SIGNIFICANT, cause_field, wald_test
-from engine.analyses.model_terms import TERM_FIELD, coefficient_titles, term_title
+from engine.analyses.model_terms import TERM_FIELD, coefficient_titles, outcome_named, term_title
 from engine.arrays import FloatArray
-from engine.fitting.checks import events_named
 from engine.fitting.hazards import HazardsFit
 from engine.fitting.proportionality import EffectOverTime, TimeScale, effects_over_time, time_course, trend_tests
 from engine.numerics.concordance import concordance
@@ -86,7 +85,7 @@ def proportional_hazards(
     for place, (part, regression) in enumerate(zip(fit.estimates, fit.regressions, strict=True)):
         pulse = partial(progress, place / len(fit.estimates), "Testing proportional hazards")
         pulse()
-        course, events = time_course(regression, scale), events_named(fit.cohort, part.cause)
+        course, events = time_course(regression, scale), outcome_named(fit.cohort, part.cause)
         statistics, sizes = (
             trend_tests(regression, course, groups, pulse),
             [group.stop - group.start for group in groups],
@@ -135,7 +134,7 @@ def _schoenfeld_plot(fit: HazardsFit, term: Term, cause: str, effect: EffectOver
     one = coefficient_titles([term])(term.names[0])
     return Plot(
         f"schoenfeld_{cause}_{term.label}",
-        f"Effect of {term_title(term)} on {events_named(fit.cohort, cause)} over time",
+        f"Effect of {term_title(term)} on {outcome_named(fit.cohort, cause)} over time",
         Axis(f"Years since {fit.cohort.wording.start}"),
         Axis(f"Log hazard ratio of {one}" if len(term.names) == 1 else "Strength of effect (1 = as fitted)"),
         [

@@ -5,11 +5,10 @@ from typing import Protocol
 
 import numpy as np
 
-from engine.analyses.model_terms import TERM_FIELD, coefficient_titles, term_title, units_per_ratio
+from engine.analyses.model_terms import TERM_FIELD, coefficient_titles, outcome_named, term_title, units_per_ratio
 from engine.arrays import FloatArray
 from engine.cohort.cohort import Cohort
 from engine.columns import Numbers, number_text
-from engine.fitting.checks import events_named
 from engine.fitting.fit import Estimates, Fit
 from engine.numerics.inference import Z95, chi_squared_p
 from engine.numerics.splines import spline_basis
@@ -54,8 +53,9 @@ def tables(fit: Fit, alone: Sequence[Estimates], ratio: str) -> list[Table]:
 
 def figures(fit: Effects, ratio: str) -> Iterator[Figure]:
     for part in fit.estimates:
-        title = f"{capitalised(ratio)}s for {events_named(fit.cohort, part.cause)}"
-        if rows := [row for term in estimated_terms(fit) for row in _forest_rows(fit, part, term)]:
+        title = f"{capitalised(ratio)}s for {outcome_named(fit.cohort, part.cause)}"
+        rows = [row for term in estimated_terms(fit) for row in _forest_rows(fit, part, term)]
+        if any(row.estimate is not None for row in rows):
             axis = Axis(f"{capitalised(ratio)} (95% interval)", log=True)
             yield Forest(f"forest_{part.cause}", title, axis, rows, note=_interaction_note(fit))
         for term in estimated_terms(fit):
@@ -71,7 +71,7 @@ def strongest(fit: Fit) -> str:
     tests = {term_title(term): wald_test(part, term.names) for term in terms}
     clear = [label for label, (_, _, p) in tests.items() if p < SIGNIFICANT]
     clear.sort(key=lambda label: tests[label][1] - tests[label][0])
-    of = f" of {events_named(fit.cohort, part.cause)}" if len(fit.estimates) > 1 else ""
+    of = f" of {outcome_named(fit.cohort, part.cause)}" if len(fit.estimates) > 1 else ""
     if not clear:
         return f"No term is a clear predictor{of}."
     if len(clear) == 1:
@@ -104,6 +104,10 @@ def _has_ratios(term: Term) -> bool:
     return not any(isinstance(part, Spline) for part in (term.of if isinstance(term, Interaction) else (term,)))
 
 
+def _per(term: Term, units: float) -> str:
+    return f", per {number_text(units)}" if isinstance(term, Interaction) and units != 1 else ""
+
+
 def _interaction_note(fit: Effects) -> str:
     if not any(isinstance(term, Interaction) for term in fit.terms):
         return ""
@@ -123,10 +127,15 @@ def _ratio_table(fit: Fit, alone: Sequence[Estimates], ratio: str) -> Table:
     for part in fit.estimates:
         for term in filter(_has_ratios, estimated_terms(fit)):
             single = next((one for one in alone if one.cause == part.cause and term.names[0] in one.names), None)
-            units = units_per_ratio(term, fit.terms, fit.cohort)
+            units = units_per_ratio(term, fit.cohort)
             against = term.levels[0] if isinstance(term, Categorical) else f"{number_text(units)} less"
             for name in term.names:
-                row: dict[str, Cell] = {"cause": part.cause, "term": name, "label": title(name), "per": units}
+                row: dict[str, Cell] = {
+                    "cause": part.cause,
+                    "term": name,
+                    "label": title(name) + _per(term, units),
+                    "per": units,
+                }
                 row |= cells(part, name, units, "") | ({} if isinstance(term, Interaction) else {"against": against})
                 rows.append(row | (cells(single, name, units, "univariable_") if single else {}))
     fields = (
@@ -190,7 +199,7 @@ def _coefficient_table(fit: Fit) -> Table:
 
 
 def _forest_rows(fit: Effects, part: Estimates, term: Term) -> Iterator[ForestRow]:
-    units = units_per_ratio(term, fit.terms, fit.cohort)
+    units = units_per_ratio(term, fit.cohort)
 
     def row(label: str, name: str, indented: bool) -> ForestRow:
         estimate, lower, upper = ratio_with_limits(part, name, units)
@@ -198,8 +207,10 @@ def _forest_rows(fit: Effects, part: Estimates, term: Term) -> Iterator[ForestRo
 
     if isinstance(term, Numeric):
         yield row(f"{term.label}, per {'unit' if units == 1 else number_text(units)}", term.column, False)
+    elif isinstance(term, Spline):
+        yield ForestRow(term.label, text="see its curve")
     elif _has_ratios(term):
-        yield ForestRow(term_title(term))
+        yield ForestRow(term_title(term) + _per(term, units))
         if isinstance(term, Categorical):
             yield ForestRow(term.levels[0], text="reference", indented=True)
         labels = term.levels[1:] if isinstance(term, Categorical) else map(coefficient_titles([term]), term.names)
@@ -220,7 +231,7 @@ def _spline_plot(fit: Effects, part: Estimates, term: Spline, ratio: str) -> Plo
     interacts = any(isinstance(other, Interaction) and term in other.of for other in fit.terms)
     return Plot(
         f"spline_{part.cause}_{term.column}",
-        f"Effect of {term.column} on {events_named(fit.cohort, part.cause)}",
+        f"Effect of {term.column} on {outcome_named(fit.cohort, part.cause)}",
         Axis(term.column),
         Axis(f"{capitalised(ratio)} against {median:.4g}", log=True),
         [Guide(y=1.0), curve],

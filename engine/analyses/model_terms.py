@@ -6,7 +6,9 @@ from collections.abc import Callable, Sequence
 
 from engine.cohort.cohort import Cohort
 from engine.columns import Numbers
+from engine.fitting.checks import events_named
 from engine.prediction.terms import Categorical, Interaction, Numeric, Spline, Term
+from engine.prediction.wording import ALL_CAUSES
 from engine.results.tables import Field
 
 TERM_FIELD = Field("label", "Term")
@@ -37,16 +39,24 @@ def coefficient_titles(terms: Sequence[Term]) -> Callable[[str], str]:
     return title
 
 
-def units_per_ratio(term: Term, terms: Sequence[Term], cohort: Cohort) -> float:
+def units_per_ratio(term: Term, cohort: Cohort) -> float:
     """A power of ten: per unit, a strong effect of a count in the hundreds would read "1.00 (1.00 to 1.00)"."""
-    if not isinstance(term, Numeric) or any(isinstance(other, Interaction) and term in other.of for other in terms):
+    if isinstance(term, Interaction):
+        return math.prod(units_per_ratio(part, cohort) for part in term.of)
+    if not isinstance(term, Numeric) or not isinstance(column := cohort.column(term.column), Numbers):
         return 1.0
-    column = cohort.column(term.column)
-    spread = float(column.values.std()) if isinstance(column, Numbers) else 1.0
-    is_flag = isinstance(column, Numbers) and spread < 1 and not (column.values % 1).any()
+    spread = float(column.values.std())
+    is_flag = spread < 1 and not (column.values % 1).any()
     if is_flag or not spread or READABLE_SPREAD[0] <= spread <= READABLE_SPREAD[1]:
         return 1.0
     return float(10.0 ** math.floor(math.log10(spread)))
+
+
+def outcome_named(cohort: Cohort, cause: str) -> str:
+    """For titles, in which a bare "events" would say nothing."""
+    if cohort.wording.is_death or (cause != ALL_CAUSES and len(cohort.causes) > 1):
+        return events_named(cohort, cause)
+    return cohort.wording.event
 
 
 def _titles(term: Term) -> list[str]:

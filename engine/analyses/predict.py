@@ -28,6 +28,7 @@ from engine.validation.scored import end_of
 Profile = dict[str, str | float]
 MOST_PROFILES = 12
 CURVE_POINTS = 121
+NEGLIGIBLE_YEARS = 0.01  # times are shown to two decimals
 LARGE_GROUP, LARGE_GROUP_CURVE_POINTS = 20_000, 41
 
 
@@ -75,7 +76,7 @@ class PredictRequest(Request, frozen=True, kw_only=True, tag="predict"):
             step = portion(progress, 0.2 + 0.8 * place / len(groups), 0.2 + 0.8 * (place + 1) / len(groups))
             forecasts.append(self._forecast(label, model, patients, times, (start, end), step))
         cautions = []
-        if max(end, self.rmst_to or 0) > (trusted := calculator.model.span[1]) + slack(trusted):
+        if max(end, self.rmst_to or 0) > (trusted := calculator.model.span[1]) + NEGLIGIBLE_YEARS:
             cautions.append(
                 f"Fewer than {FEWEST_AT_RISK} patients were followed beyond {years(trusted)}, so later figures are "
                 "unreliable. A calculator stops there."
@@ -144,7 +145,7 @@ class PredictRequest(Request, frozen=True, kw_only=True, tag="predict"):
             cohort = cohort.leave_out(patients[name].missing[kept], f'no usable value of "{name}"')
             kept &= ~patients[name].missing
         patients = take(patients, kept)
-        uncovered = np.isnan(model.risk(patients, np.array([start]), start)).any(axis=(1, 2))
+        uncovered = np.isnan(model.risk(patients, np.array([start]), start))[:, 0, 0]
         cohort = cohort.leave_out(uncovered, "the model has no figures for their combination of inputs")
         return _Scored(cohort, take(patients, ~uncovered), int(outside[kept][~uncovered].sum()))
 

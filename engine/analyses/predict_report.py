@@ -127,7 +127,7 @@ def _survival_table(forecasts: Sequence[Forecast], survival: str) -> Table:
         for one in forecasts
         for place, time in enumerate(one.times)
     ]
-    estimate = Field("estimate", f"{capitalised(survival)} (95% CI)", Style.PERCENT, limits=("lower", "upper"))
+    estimate = Field("estimate", f"{capitalised(survival)} (95% interval)", Style.PERCENT, limits=("lower", "upper"))
     return Table("survival", "Predicted survival", (Field("group", "For"), _TIME, estimate), rows)
 
 
@@ -139,7 +139,7 @@ def _risk_table(forecasts: Sequence[Forecast], outcomes: Sequence[str]) -> Table
         for k, cause in enumerate(outcomes)
         for place, time in enumerate(one.times)
     ]
-    estimate = Field("estimate", "Risk (95% CI)", Style.PERCENT, limits=("lower", "upper"))
+    estimate = Field("estimate", "Risk (95% interval)", Style.PERCENT, limits=("lower", "upper"))
     return Table(
         "risk", "Predicted risk by cause", (Field("group", "For"), Field("cause", "Cause"), _TIME, estimate), rows
     )

@@ -99,9 +99,11 @@ def solve(
     for cause in causes:
         require_events(cohort, cause)
     # In order of time, the sums over risk sets run along memory instead of jumping about in it.
+    progress(0, "Sorting the patients")
     began = time.perf_counter()
     order = np.argsort(cohort.time if stratum is None else cohort.time + stratum * (cohort.time.max() + 1))
     sorting = time.perf_counter() - began
+    progress(0, "Sorting the patients")
     design = standardised_design(
         terms, cohort.take(order), None if stratum is None else stratum[order], portion(progress, 0, 0.1)
     )

@@ -5,7 +5,7 @@ from msgspec.structs import replace
 
 from engine.cohort.cohort import Cohort
 from engine.fitting.hazards import stratum_of
-from engine.numerics.risk_sets import risk_sets
+from engine.numerics.risk_sets import risk_sets, slack
 from engine.prediction.cox import CoxModel
 from engine.prediction.fine_gray import FineGrayModel
 from engine.prediction.hazards import rows_by_stratum
@@ -31,7 +31,7 @@ def well_followed(model: Model, cohort: Cohort) -> tuple[Model, str]:
     stretches = [_stretch(group) for group in groups]
     # A smooth baseline is not thrown by a lone early event, as a step is.
     start = first if model.jump_times() is None else max(first, *(start for start, _ in stretches))
-    ends = tuple(min(end, limit) for (_, end), limit in zip(stretches, limits, strict=True))
+    ends = tuple(_as_shown(min(end, limit)) for (_, end), limit in zip(stretches, limits, strict=True))
     if max(ends) <= start:
         return model, NEVER_ENOUGH
     if start > first and isinstance(model, FineGrayModel):
@@ -51,6 +51,12 @@ def reach_notes(fitted: Model, confined: Model) -> list[str]:
     few = f"fewer than {FEWEST_AT_RISK} patients are at risk"
     notes = [f"A calculator starts at {years(confined.span[0])}: before that, {few}."] if moved(0) else []
     return notes + ([f"A calculator stops at {years(confined.span[1])}: after that, {few}."] if moved(1) else [])
+
+
+def _as_shown(end: float) -> float:
+    """7.997 would be shown as 8 years by a calculator that refuses 8."""
+    shown = round(end, 2)
+    return round(shown - 0.01, 2) if shown >= 1 and shown.is_integer() and shown > end + slack(end) else end
 
 
 def _stretch(cohort: Cohort) -> tuple[float, float]:

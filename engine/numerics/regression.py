@@ -78,7 +78,10 @@ def regress(
         maximum = replace(maximum, loglik=point.loglik, covariance=inverse, converged=informed, diverging=diverging)
         if times.follow_up.competing is None:
             return Regression(maximum, inverse, point)
-        return Regression(maximum, inverse @ score_variance(point, portion(progress, 0.9, 1)) @ inverse, point)
+        spread = inverse @ score_variance(point, portion(progress, 0.9, 1))
+        # With next to no events the sandwich can vanish in some direction, which would read as certainty.
+        varies = np.isfinite(spread).all() and np.linalg.eigvals(spread).real.min(initial=1) > 1e-8
+        return Regression(replace(maximum, converged=informed and bool(varies)), spread @ inverse, point)
 
 
 def regress_again(original: Regression, weights: FloatArray, progress: Progress) -> tuple[FloatArray, Point, bool]:

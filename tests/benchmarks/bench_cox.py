@@ -55,10 +55,10 @@ def fits(cohort, terms):
     random = np.random.default_rng(1)
     untied = replace(cohort, time=cohort.time + random.random(len(cohort)) / 400)
     late = replace(cohort, entry=np.floor(cohort.time * 365.25 * random.uniform(-1, 1, len(cohort)).clip(0)) / 365.25)
-    for shape, each, target in (("", cohort, 2.5), (", no ties", untied, None), (", delayed entry", late, None)):
+    for shape, each, target in (("", cohort, 2.5), (", no ties", untied, 2.5), (", delayed entry", late, 2.5)):
         seconds = own_seconds(partial(fit_cox, each, terms))
         yield Measurement(f"Cox, 180,462 x 28{shape}", seconds, "survival (PyPI)", peer_cox(each, x), ratio=target)
-    for shape, each, target in (("", cohort, 5), (", no ties", untied, None)):
+    for shape, each, target in (("", cohort, 5), (", no ties", untied, 5)):
         seconds = own_seconds(partial(fit_fine_gray, each, terms, "cancer"))
         yield Measurement(f"Fine-Gray, 180,462 x 28{shape}", seconds, "comprisk", peer_fine_gray(each, x), ratio=target)
 

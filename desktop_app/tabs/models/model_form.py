@@ -13,9 +13,12 @@ from engine.analyses.kinds import MODEL_FAMILIES
 from engine.analyses.request import Request
 from engine.columns import Numbers
 from engine.errors import Refusal
+from engine.fitting.choosing import EACH_CAUSE
 from engine.prediction.life_table_library import LifeTableEntry, life_table_entries
+from engine.prediction.wording import ALL_CAUSES
 
 _REQUESTS: dict[str, type[Request]] = {kind: resolve_name(name) for kind, (name, _) in MODEL_FAMILIES.items()}
+_BY_CAUSE_ONLY = ("fine_gray", "mixture")
 _PREDICTOR_KEYS = ("predictors", "chance", "timing", "gamma", "phi", "rho", "candidates")
 
 
@@ -33,7 +36,7 @@ class ModelForm(RequestForm):
         self._kind = self.add(
             "kind", "Kind of model", Choice((kind, title) for kind, (_, title) in MODEL_FAMILIES.items())
         )
-        self.add("cause", "Outcome", CauseChoice(each=True))
+        self._cause = self.add("cause", "Outcome", CauseChoice(each=True))
         self.add("predictors", "Predictors", ColumnChecklist())
         distributions = [("log_logistic", "Log-logistic"), ("weibull", "Weibull"), ("gompertz", "Gompertz")]
         self.add("distribution", "Distribution", Choice(distributions), hint="All three are compared by AIC.")
@@ -41,6 +44,7 @@ class ModelForm(RequestForm):
         self._add_family_options()
         self.add_patient_options()
         self._kind.changed.connect(self._kind_changed)
+        self._kind.box.activated.connect(self._kind_picked)
         self._kind_changed()
         self._runner = JobRunner(self)
 
@@ -88,6 +92,11 @@ class ModelForm(RequestForm):
     def _predictors(self) -> list[str]:
         keys = [key for key in _PREDICTOR_KEYS if key in _REQUESTS[self._kind.value()].__struct_fields__]
         return list(dict.fromkeys(name for key in keys for name in self.fields[key].value()))
+
+    def _kind_picked(self) -> None:
+        """Some families have no model of all causes as one, and the form must not seem to ask for it."""
+        if self._kind.value() in _BY_CAUSE_ONLY and self._cause.value() == ALL_CAUSES and self._cause.box.count() > 1:
+            self._cause.set_value(EACH_CAUSE)
 
     def _kind_changed(self) -> None:
         defaults = _REQUESTS[self._kind.value()](name="")

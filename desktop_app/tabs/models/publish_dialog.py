@@ -5,13 +5,14 @@ from pathlib import Path
 
 from msgspec.structs import replace
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import QDialog, QDialogButtonBox, QFormLayout, QFrame, QScrollArea, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QDialog, QDialogButtonBox, QFormLayout, QVBoxLayout, QWidget
 
 from desktop_app.tabs.models.publish_inputs import InputTable, line_edit
 from desktop_app.widgets.fields import Choice
 from desktop_app.widgets.file_dialogs import ask_for_folder
 from desktop_app.widgets.job import JobRunner
 from desktop_app.widgets.messages import explain, plain_label, primary_button
+from desktop_app.widgets.scroller import Scroller
 from engine import SIMULATED_NOTICE
 from engine.analyses.draft_calculator import UNDESCRIBED
 from engine.errors import Refusal
@@ -59,15 +60,8 @@ class PublishDialog(QDialog):
         form.setContentsMargins(0, 0, 6, 0)
         for edit in (self._title, self._version, self._for_whom, self._not_for, self._population):
             form.addRow(edit.accessibleName(), edit)
-        form.addRow(
-            plain_label(
-                "An input that is known only later, such as a treatment, needs a model fitted from a landmark.", "hint"
-            )
-        )
         form.addRow(self._inputs)
-        scroller = QScrollArea(widgetResizable=True, frameShape=QFrame.Shape.NoFrame)
-        scroller.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        scroller.setWidget(page)
+        scroller = Scroller(page)
         destination = QFormLayout()
         destination.addRow("Publish to", self._folder)
         buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Cancel)

@@ -68,15 +68,17 @@ class InputTable(QWidget):
         self._rows = [InputRow(item, start, calculator.model.span[0]) for item in calculator.inputs]
         grid = QGridLayout(self)
         grid.setContentsMargins(0, 0, 0, 0)
-        for column, (title, stretch) in enumerate({"Label": 2, "Unit, or the choices' labels": 4, "Known": 2}.items()):
-            grid.addWidget(plain_label(title, "heading"), 0, column)
-            grid.setColumnStretch(column, stretch)
-        for line, row in enumerate(self._rows, 1):
-            for column, widget in enumerate((row.label, row.values, row.known)):
-                grid.addWidget(widget, line, column, Qt.AlignmentFlag.AlignTop)
         rest = QPushButton(literal(f"The rest are known at {start}"), autoDefault=False)
         rest.clicked.connect(self._rest_known_at_start)
-        grid.addWidget(rest, len(self._rows) + 1, 1, 1, 2, Qt.AlignmentFlag.AlignRight)
+        advice = "An input that is known only later, such as a treatment, needs a model fitted from a landmark."
+        grid.addWidget(plain_label(advice, "hint"), 0, 0, 1, 2)
+        grid.addWidget(rest, 0, 2)
+        for column, (title, stretch) in enumerate({"Label": 2, "Unit, or the choices' labels": 4, "Known": 2}.items()):
+            grid.addWidget(plain_label(title, "heading"), 1, column)
+            grid.setColumnStretch(column, stretch)
+        for line, row in enumerate(self._rows, 2):
+            for column, widget in enumerate((row.label, row.values, row.known)):
+                grid.addWidget(widget, line, column, Qt.AlignmentFlag.AlignTop)
 
     def edited(self) -> tuple[Input, ...]:
         return tuple(row.edited() for row in self._rows)

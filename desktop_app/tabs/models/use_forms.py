@@ -3,6 +3,8 @@
 from collections.abc import Callable
 from typing import Any
 
+from PySide6.QtWidgets import QSizePolicy
+
 from desktop_app.widgets.cohort_fields import ColumnChoice
 from desktop_app.widgets.fields import Checklist, Choice, FormField, Number, NumberList, Tick
 from desktop_app.widgets.form_dialog import FormDialog
@@ -47,13 +49,16 @@ class ProfileList(ItemList):
                 raise Refusal(problems[0].reason)
             self.append(profile)
 
-        FormDialog(self, "Patient profile", fields, take).open()
+        labels = [item.label + (" (optional)" if item.block else "") for item in named.calculator.inputs]
+        labels = labels if len(set(labels)) == len(labels) else list(fields)
+        FormDialog(self, "Patient profile", dict(zip(labels, fields.values(), strict=True)), take).open()
 
 
 def _field_for(item: Input) -> FormField:
     if isinstance(item, NumberInput):
         return Number(range_text(item))
-    return Choice([(None, "Choose…"), *((choice.value, choice.label) for choice in item.choices)])
+    unanswered = [] if item.tick_box else [(None, "Choose…")]
+    return Choice([*unanswered, *((choice.value, choice.label) for choice in item.choices)])
 
 
 class PredictForm(RequestForm):
@@ -103,6 +108,8 @@ class CompareForm(RequestForm):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self._models = self.add("models", "Models", Checklist())
+        self._models.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Fixed)
+        self.add_patient_options()
 
     def refresh(self) -> None:
         super().refresh()

@@ -60,6 +60,7 @@ def test_each_family_is_fitted_from_its_defaults(qtbot, tab, kind):
     choose(tab, "Kind of model", kind)
     findings = fit(qtbot, tab, "age", "sex")
     assert kind in findings.result.title
+    assert tab.currentWidget().form.table()["cause"] == ("each" if kind in ("Fine-Gray", "Mixture") else "all")
     assert any(term.endswith("sex=Female") for term in terms(findings))
     assert button(tab, "Publish as calculator").isEnabled()
 
@@ -144,8 +145,8 @@ def test_two_models_are_compared_and_one_predicts_for_a_profile(qtbot, tab):
     choose(tab, "Model", "Model 2")
     click(tab, "Add a patient profile")
     settle(qtbot)
-    type_into(open_dialog(), "age", "70")
-    choose(open_dialog(), "stage", "Regional")
+    type_into(open_dialog(), "Age", "70")
+    choose(open_dialog(), "Stage", "Regional")
     click(open_dialog(), "OK")
     type_into(tab, "At these years", "5")
     click(tab, "Predict")

@@ -203,3 +203,19 @@ def test_the_outcome_is_no_predictor_however_it_is_capitalised():
     cohort = replace(cohort, source=replace(cohort.source, roles={"time": "x"}))
     with pytest.raises(Refusal, match="outcome itself"):
         run_analyses(cohort, {"kind": "cox", "predictors": ["X"]})
+
+
+def test_a_sandwich_that_vanishes_is_refused_and_not_shown_as_certainty():
+    cohort = make_cohort([1, 1, 1, 1], [1, 1, 1, 1], {"x": [0, 0, 1, 1]}, ("cancer", "other"))
+    with pytest.raises(Refusal, match='too little about "x"'):
+        fitted(cohort, ["x"], "fine_gray", cause="cancer")
+
+
+@both_kinds
+def test_resamples_of_a_tiny_cohort_always_give_risks(kind):
+    random = np.random.default_rng(3)
+    fit = fitted(competing_cohort(25, seed=7), ["x", "centre"], kind, cause="cancer").fit
+    refits = [fit.refit(random.multinomial(25, np.full(25, 0.04)) * 1.0, silent) for _ in range(60)]
+    risks = np.array([refit.model.risk(fit.cohort.patients(fit.columns), np.array([1.0])) for refit in refits])
+    assert ((risks >= 0) & (risks <= 1)).all()
+    assert not all(refit.sound for refit in refits)

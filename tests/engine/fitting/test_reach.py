@@ -64,3 +64,7 @@ def test_a_flag_published_as_a_choice_predicts_the_same(kind, tmp_path):
     for value in (0, 1):
         shown = calculate(calculator, Consultation(answers={"x": str(value)}, times=(2.0,))).risks.by_outcome[-1, 0]
         assert shown == pytest.approx(findings.fit.model.risk(patients_from([{"x": value}]), np.array([2.0])).item())
+
+
+def test_a_calculator_never_claims_a_whole_year_that_it_would_refuse():
+    assert fitted(competing_cohort(), horizon=2.997).calculator.model.span[1] == 2.99
