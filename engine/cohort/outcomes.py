@@ -153,10 +153,19 @@ def _outcomes_question(checks: Checks, unlisted: Mapping[str, int]) -> Question:
     columns = listed(f'"{checks.roles[role]}"' for role in ("status", "cause") if role in checks.roles)
     shown = [f'"{value}" ({count:,})' for value, count in list(unlisted.items())[:25]]
     shown += [f"{len(unlisted) - len(shown):,} others"] * (len(unlisted) > len(shown))
+    evidence = (
+        f"These values of {columns} have no meaning yet: {listed(shown)}." if shown else "No outcome is an event."
+    )
+    if (
+        (encoding := checks.sheet.table.grid.encoding)
+        and "utf" not in encoding.casefold()
+        and not "".join(unlisted).isascii()
+    ):
+        evidence += f' If they look garbled, the file is not in {encoding}: choose its encoding (the key "encoding").'
     return Question(
         ("outcomes",),
         'Which causes count as the disease? "C15" covers C15.0 to C15.9, and "*" every cause not listed.'
         if "cause" in checks.roles
         else "Which mean alive, and which death or another event? List each, as in { alive = [0], dead = [1] }.",
-        f"These values of {columns} have no meaning yet: {listed(shown)}." if shown else "No outcome is an event.",
+        evidence,
     )

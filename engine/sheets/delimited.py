@@ -29,13 +29,13 @@ def open_text(content: bytes, encoding: str | None) -> io.TextIOWrapper:
         raise Refusal("It is neither a workbook nor text.", "Save the data as .xlsx or .csv.")
     try:
         return io.TextIOWrapper(io.BytesIO(content), encoding, newline="")
-    except LookupError as error:
+    except (LookupError, ValueError) as error:
         raise Refusal(f'"{encoding}" is not a known encoding.', 'Give one such as "utf-8" or "cp1252".') from error
 
 
 def load_detector() -> None:
     """It reads its language models at first use, which would count towards the time taken to read a file."""
-    open_text(b"id,age", None)
+    open_text("Död".encode("cp1252"), None)
 
 
 def read_delimited(text: io.TextIOWrapper, line_count: int, separator: str | None, progress: Progress) -> Grid:
@@ -75,10 +75,16 @@ def _has_row_names(lines: list[str], separator: str) -> bool:
 
 
 def _telling_part(content: bytes, step: int = 50_000) -> bytes:
-    """The detector reads only a beginning, and the first accent may come a million rows down."""
+    """The detector reads only a beginning, and the first accent may come a million rows down.
+
+    Among English words and numbers it takes a lone "ü" for Chinese, so it is shown only the cells that tell.
+    """
     starts = range(0, len(content), step)
     start = next((start for start in starts if not content[start : start + step].isascii()), 0)
-    return content[start : start + 10 * step]
+    part = content[start : start + 10 * step]
+    if b"\0" in part:  # UTF-16, or no text at all
+        return part
+    return b" ".join(cell for cell in re.split(rb"[\r\n,;\t]", part) if not cell.isascii()) or part
 
 
 def _reader(lines: Iterable[str], separator: str, *, strict: bool) -> Iterator[list[str]]:

@@ -7,6 +7,7 @@ import pytest
 from engine.sheets import grid
 from engine.sheets.choices import ReadingChoices
 from engine.sheets.reading import read_sheet
+from tests.support import SAMPLES
 
 PATIENTS = "P1,30,dead,a,1,2 / P2,41,alive,a,1,2 / P3,52,dead,b,1,2"
 HEADINGS = "id,days,status,arm,x,y"
@@ -115,3 +116,9 @@ def test_ids_that_recur_far_apart_stay_one_level(read, monkeypatch):
     column = read(column_of(*ids, "NA")).columns["x"]
     assert (len(column.levels), column.codes[-1]) == (3_000, -1)
     assert [column.levels[code] for code in column.codes[:-1]] == ids
+
+
+@pytest.mark.parametrize(("word", "encoding"), [("Größe", "cp1252"), ("stężenie", "cp1250"), ("年齢", "cp932")])
+def test_one_foreign_heading_in_an_english_file(tmp_path, word, encoding):
+    (tmp_path / "a.csv").write_text((SAMPLES / "clean.csv").read_text().replace("country", word), encoding=encoding)
+    assert list(read_sheet(tmp_path / "a.csv").columns)[-1] == word
