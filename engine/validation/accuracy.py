@@ -118,7 +118,8 @@ class Accuracy:
         return np.bincount(self.ranking.ranks, weights).astype(np.float64, copy=False)
 
     def _with_censoring(self, weighted: FloatArray) -> FloatArray:
-        return weighted + self.horizon.follow_up.influence_of_weights(weighted, self.horizon.places)
+        weighted += self.horizon.follow_up.influence_of_weights(weighted, self.horizon.places)
+        return weighted
 
     def _scores(
         self, cases: FloatArray, controls: FloatArray, cases_at: FloatArray, controls_at: FloatArray, size: float

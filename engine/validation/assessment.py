@@ -187,7 +187,7 @@ def _plain(
             one = replace(one, smooth=smooth_curve(accuracy, grouping, calibration))
         if not (effort.quick or scored.outcome.excess):  # which of the deaths are the excess ones is not known
             one = _with_ordering(one, portion(step, 0.2, 1))
-        performances.append(one)
+        performances.append(replace(one, accuracy=replace(accuracy)))  # a copy, so that its workings are freed
         began = clock.perf_counter()
     return performances
 

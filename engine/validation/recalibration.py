@@ -1,12 +1,11 @@
 """Estimating a model's baseline again, and setting the versions of a model against later patients."""
 
-import dataclasses
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import nan
 
 import numpy as np
-from msgspec.structs import replace
+from msgspec import structs
 
 from engine.arrays import FloatArray
 from engine.cohort.cohort import Cohort
@@ -68,12 +67,14 @@ def _recalibrate_variants(model: OptionalBlocksModel, cohort: Cohort, progress: 
             offered, too_few = well_followed(fits[-1].model, fits[-1].cohort)
             if too_few:
                 raise Refusal(too_few, "Use a longer window.")
-            details = [replace(each, model=recalibrate(each.model, own, None, step).model) for each in variant.details]
+            details = [
+                structs.replace(each, model=recalibrate(each.model, own, None, step).model) for each in variant.details
+            ]
         except Refusal as refusal:
             which = f"For the model with {quoted(variant.blocks)}: " if variant.blocks else ""
             raise Refusal(which + refusal.cause, refusal.remedy) from refusal
-        variants.append(replace(variant, model=offered, details=tuple(details)))
-    return dataclasses.replace(fits[0], model=replace(model, span=variants[0].model.span, variants=tuple(variants)))
+        variants.append(structs.replace(variant, model=offered, details=tuple(details)))
+    return replace(fits[0], model=structs.replace(model, span=variants[0].model.span, variants=tuple(variants)))
 
 
 def require_recalibratable(model: Model, title: str) -> None:

@@ -70,6 +70,7 @@ def measure():
         seconds_of(large, kind="validate", cohort="other", times=TIMES, bootstrap=0),
         "R riskRegression",
         peer,
+        20,
         remark="Ours also checks inputs, predicts and calibrates; the peer is given the predictions.",
     )
     yield Measurement(
