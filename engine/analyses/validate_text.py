@@ -215,7 +215,10 @@ def _approximation(assessment: Assessment) -> Iterator[str]:
 def _reading(assessment: Assessment, main: Performance) -> str:
     scored, observed = assessment.scored, main.observed
     lower, upper = float(observed.lower[0]), float(observed.upper[0])
-    shown = partial(per_hundred, precise=upper - lower < 0.02)
+    just_outside = not lower <= main.expected <= upper and per_hundred(main.expected) in map(
+        per_hundred, (lower, upper)
+    )
+    shown = partial(per_hundred, precise=upper - lower < 0.02 or just_outside)
     interval = f" (95% interval {shown(lower)} to {shown(upper)})" if lower < upper else ""
     count = shown(float(observed.estimate[0]))
     seen = f"the data give {count}" if scored.outcome.meaning is Meaning.NET else f"{count} occurred"

@@ -8,8 +8,9 @@ from engine.arrays import BoolArray, IntArray
 from engine.cohort.cohort import SEXES, Cohort
 from engine.columns import Column, Numbers
 from engine.errors import Refusal
+from engine.numerics.risk_sets import slack
 from engine.prediction.calculator import Calculator
-from engine.prediction.input_checks import Fault, InputProblem, range_text
+from engine.prediction.input_checks import Fault, InputProblem, known_at, range_text
 from engine.prediction.input_matching import InputMatches, columns_needed, input_sources, match_patients
 from engine.prediction.inputs import NumberInput
 from engine.results.phrases import counted
@@ -56,12 +57,12 @@ def eligible(
         cohort = cohort.leave_out(other_sex, f"the model is for {calculator.sex} patients")
     outside, cautions = [], []
     for problem in checked.problems:
+        if problem.input.block is not None and known_at(calculator, problem.input) > survived + slack(survived):
+            continue  # the model does without that block, and choosing patients by it would use their future
         which = problem.which[cohort.lines]
         if problem.fault is Fault.OUTSIDE and not (calculator.origin.published or leave_out_outside):
             assert isinstance(problem.input, NumberInput)
             outside.append(Outside(problem.input, cohort.lines[which]))
-        elif problem.fault is Fault.TOO_EARLY and problem.input.block is not None:
-            continue  # the model scores them without that block
         elif which.any():
             cohort = _without(cohort, which, problem)
             if problem.fault is Fault.UNREADABLE:

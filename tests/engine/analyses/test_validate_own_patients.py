@@ -129,3 +129,18 @@ def test_patients_whom_the_models_filter_would_have_left_out_are_cautioned():
     assert cautioned(late, {})
     assert not cautioned(late, late)
     assert not cautioned({"keep": [{"column": "start", "max": "2008-01-01"}]}, {})
+
+
+def test_a_treatment_that_is_not_known_yet_leaves_nobody_out():
+    def scored(cohort, **options):
+        health = dict.fromkeys(["bmi", "metabolic_syndrome", "smoking", "drinking", "activity", "radiotherapy"], "")
+        template = {"name": "model", "kind": "template", "columns": health}
+        return first(
+            run_analyses(simulated_cohort(3000), template, CHECK | {"cohort": "other"} | options, other=cohort)
+        )
+
+    whole = as_file(simulated_cohort(1000, seed=2), "other")
+    surgery = whole.source.columns["surgery"]
+    patchy = with_columns(whole, {"surgery": Labels(np.where(whole.time < 2, -1, surgery.codes), surgery.levels)})
+    assert scored(patchy)["observed"] == scored(whole)["observed"]
+    assert scored(patchy, survived=1)["n"] == (whole.time >= 2).sum()
