@@ -66,21 +66,29 @@ def make_msi(payload: Payload, icon: Path, output: Path) -> None:
     with TemporaryDirectory() as name:
         work = Path(name)
         (work / "nothing").mkdir()
-        groups = {"Program": payload.program, "Site": payload.site or work / "nothing"}
-        lists = {group: _file_list(group, folder) for group, folder in groups.items()}
+        # wixl takes only relative paths.
+        for link, target in {"Program": payload.program, "Site": payload.site or "nothing", "icon.ico": icon}.items():
+            (work / link).symlink_to(target)
+        lists = {group: _file_list(work / group) for group in ("Program", "Site")}
         for group, text in lists.items():
             (work / f"{group}.wxs").write_text(text, encoding="utf-8")
-        values = {"Version": payload.version, "Publisher": PUBLISHER, "Icon": icon, "Win64": "yes", **groups}
-        options = [f"--define={name}={value}" for name, value in values.items()]
-        run("wixl", "--arch=x64", *options, "--output", output, PACKAGING / "installer.wxs", *work.glob("*.wxs"))
+        values = {
+            "Version": payload.version,
+            "Publisher": PUBLISHER,
+            "Win64": "yes",
+            "Program": "Program",
+            "Site": "Site",
+        }
+        options = ["--arch=x64", f"--output={output}", *(f"--define={name}={value}" for name, value in values.items())]
+        run("wixl", *options, PACKAGING / "installer.wxs", "Program.wxs", "Site.wxs", cwd=work)
     # An upgrade first uninstalls, and the next version may come without the site's files.
     for component in re.findall(r'<Component [^>]*\bId="([^"]+)"', lists["Site"]):
         update = f"UPDATE `Component` SET `Attributes` = {PERMANENT_64_BIT} WHERE `Component` = '{component}'"
         run("msibuild", output, "-q", update)
 
 
-def _file_list(group: str, folder: Path) -> str:
+def _file_list(folder: Path) -> str:
     command = ["wixl-heat", "--win64", f"--prefix={folder}/", "--directory-ref=INSTALLDIR"]
-    command += [f"--component-group={group}", f"--var=var.{group}"]
+    command += [f"--component-group={folder.name}", f"--var=var.{folder.name}"]
     names = "".join(f"{file}\n" for file in files_in(folder))
     return subprocess.check_output(command, input=names, encoding="utf-8", timeout=300)
