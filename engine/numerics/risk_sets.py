@@ -1,7 +1,6 @@
 """The one risk-set routine: who is at risk when, as sums over distinct times."""
 
 from dataclasses import dataclass
-from itertools import pairwise
 
 import numpy as np
 
@@ -9,6 +8,7 @@ from engine.arrays import BoolArray, FloatArray, IntArray
 
 # Times this close differ by rounding alone. R's survival package draws the same line.
 TIE_TOLERANCE = 1.5e-8
+MANY_STRATA = 100
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -34,15 +34,13 @@ class RiskSets:
     def from_each_time_on(self, per_time: FloatArray) -> FloatArray:
         """Sums over each time and all later ones of its stratum, along the first axis."""
         sums = np.empty_like(per_time)
-        for start, end in pairwise(self.bounds.tolist()):
-            np.cumsum(per_time[start:end][::-1], axis=0, out=sums[start:end][::-1])
+        _running_sums(per_time[::-1], self.bounds[-1] - self.bounds[::-1], sums[::-1])
         return sums
 
     def up_to_each_time(self, per_time: FloatArray) -> FloatArray:
         """Sums over each time and all earlier ones of its stratum, along the first axis."""
         sums = np.empty_like(per_time)
-        for start, end in pairwise(self.bounds.tolist()):
-            np.cumsum(per_time[start:end], axis=0, out=sums[start:end])
+        _running_sums(per_time, self.bounds, sums)
         return sums
 
     def only(self, kept: BoolArray) -> "RiskSets":
@@ -80,6 +78,22 @@ def step_values(times: FloatArray, values: FloatArray, at: FloatArray, before: f
     """A step function that jumps to `values` at `times`, read at `at` with the jump there included."""
     padded = np.concatenate([np.full((1, *values.shape[1:]), before), values])
     return padded[np.searchsorted(times, at + slack(at), side="right")]
+
+
+def _running_sums(values: FloatArray, bounds: IntArray, out: FloatArray) -> None:
+    """Afresh in each stretch: taking one long sum's earlier part away would drown a small stratum in rounding."""
+    starts, lengths = bounds[:-1], np.diff(bounds)
+    if len(starts) >= MANY_STRATA:
+        # The short ones advance together, a place at a time.
+        short = lengths <= min(len(values) ** 0.5, len(starts) / 4)
+        places, ends = starts[short], bounds[1:][short]
+        starts, lengths = starts[~short], lengths[~short]
+        out[:] = values
+        while (going := places + 1 < ends).any():
+            places, ends = places[going] + 1, ends[going]
+            out[places] += out[places - 1]
+    for start, end in zip(starts.tolist(), (starts + lengths).tolist(), strict=True):
+        values[start:end].cumsum(axis=0, out=out[start:end])
 
 
 def _ranks(values: FloatArray) -> tuple[FloatArray, IntArray]:
