@@ -8,6 +8,8 @@ from pathlib import Path
 
 from engine.errors import Refusal
 
+_sources: set[Path] = set()
+
 
 @contextlib.contextmanager
 def reading(path: Path) -> Iterator[None]:
@@ -28,8 +30,16 @@ def read_bytes(path: Path) -> bytes:
         return path.read_bytes()
 
 
+def protect(path: Path) -> Path:
+    """Mark a file of the user's own as read from: nothing that this program saves may then replace it."""
+    _sources.add(path.resolve())
+    return path
+
+
 def save_bytes(path: Path, content: bytes, *, make_folder: bool = False) -> None:
     """Replace `path` in one step, so that a failure leaves an existing file whole."""
+    if path.resolve() in _sources:
+        raise Refusal(f'"{path.name}" has been read from, so it is never saved over.', "Save under another name.")
     draft = path.parent / f".{secrets.token_hex(6)}.saving"
     try:
         if make_folder:

@@ -30,8 +30,6 @@ def run(arguments: argparse.Namespace) -> None:
     study = read_study(arguments.study)
     if arguments.data is not None:
         study = study.with_data(arguments.data.absolute())
-    for output in filter(None, (arguments.xlsx, arguments.pdf)):
-        study.refuse_to_overwrite(output)
     workspace = Workspace(study)
     steps = run_study(workspace, silent)
     results = [step.result for step in steps]

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import QObject, Qt
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QCheckBox, QDialog, QDialogButtonBox, QHBoxLayout, QPushButton, QVBoxLayout, QWidget
 
 from desktop_app.drawing.pages import paint_pages, preferred_paper
@@ -13,8 +13,6 @@ from desktop_app.widgets.file_dialogs import ask_to_save
 from desktop_app.widgets.job import JobBar, JobRunner, Value
 from desktop_app.widgets.messages import plain_label, show_failure
 from desktop_app.widgets.printing import ask_for_printer
-from desktop_app.widgets.session import Session
-from engine.analyses.study import Study
 from engine.errors import Refusal
 from engine.files import file_stem
 from engine.progress import Progress
@@ -78,14 +76,7 @@ class ExportBar(QWidget):
         self.save(path, lambda progress: save(results, path, hide_small_counts=hide, progress=progress))
 
     def save(self, path: Path, work: Callable[[Progress], object]) -> None:
-        """Never over a file that the open study reads."""
-        study = _open_study(self)
-
-        def checked(progress: Progress) -> None:
-            study.refuse_to_overwrite(path)
-            work(progress)
-
-        self.start(checked, f'Saved "{path.name}".')
+        self.start(work, f'Saved "{path.name}".')
 
     def _say(self, text: str) -> None:
         self._status.setText(text)
@@ -111,13 +102,6 @@ class ExportBar(QWidget):
         paint, paper = partial(paint_report, self._results, self.hide_small_counts.isChecked()), preferred_paper()
         if printer := ask_for_printer(self, paper):
             self.start(lambda progress: paint_pages(printer, partial(paint, progress), paper), "Sent to the printer.")
-
-
-def _open_study(widget: QObject) -> Study:
-    while (parent := widget.parent()) is not None:
-        widget = parent
-    session = widget.findChild(Session)
-    return session.study if session else Study()
 
 
 class ExportDialog(QDialog):

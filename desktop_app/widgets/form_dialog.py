@@ -38,7 +38,9 @@ class FormDialog(QDialog):
             column.addWidget(widget)
         self._problem.hide()
         line = self.fontMetrics().height()
-        self.resize(26 * line, min(page.sizeHint().height() + 7 * line, 32 * line))
+        self.resize(
+            26 * line, min(page.sizeHint().height() + 7 * line, self.screen().availableSize().height() - 3 * line)
+        )
 
     def _accept_if_sound(self) -> None:
         try:

@@ -5,7 +5,6 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from engine.cohort.loading import load_cohort
 from PySide6.QtCore import QObject
 from PySide6.QtWidgets import QMainWindow, QMessageBox, QTabWidget
 
@@ -20,6 +19,7 @@ from engine.analyses.request import Request
 from engine.analyses.study import Study, read_study, save_study
 from engine.analyses.study_run import Step, run_study
 from engine.analyses.workspace import Workspace
+from engine.cohort.loading import load_cohort
 from engine.errors import Refusal
 from engine.progress import Progress
 from engine.settings import load_preferences, remember
@@ -105,7 +105,6 @@ class StudyCommands(QObject):
         study = self.session.study
 
         def work(_progress: Progress) -> None:
-            study.refuse_to_overwrite(path)
             save_study(study, path)
             _remember_study(path)
 

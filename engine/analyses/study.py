@@ -45,13 +45,6 @@ class Study:
             raise Refusal("The study has no [cohort] for another spreadsheet to take the place of.")
         return self.with_cohort(None, msgspec.structs.replace(self.cohorts[None], file=str(file)))
 
-    def refuse_to_overwrite(self, output: Path) -> None:
-        tables = [as_table(record) for record in (*self.cohorts.values(), *self.analyses)]
-        named = [table[key] for table in tables for key in _FILE_KEYS if key in table]
-        files = [file for value in named for file in (value if isinstance(value, list | tuple) else [value])]
-        if output.resolve() in [(self.folder / file).resolve() for file in files]:
-            raise Refusal(f'"{output.name}" is one of the files that the study reads.', "Save under another name.")
-
     def with_analysis(self, request: Request) -> "Study":
         """Add a request, or replace the one of its name."""
         if self.analysis(request.name) is None:

@@ -2,13 +2,16 @@
 
 import numpy as np
 
-from engine.arrays import BoolArray, IntArray
+from engine.arrays import BoolArray, FloatArray, IntArray
 from engine.cohort.checks import Checks
 from engine.columns import Column, Labels
+from engine.errors import Refusal
+from engine.numerics.risk_sets import slack
+from engine.results.phrases import rows_text
 from engine.sheets.read_column import ReadColumn
 
 
-def flag_duplicates(checks: Checks) -> None:
+def flag_duplicates(checks: Checks, entry: FloatArray | None, time: FloatArray) -> None:
     """An exact repeat goes and its first row stays. Rows that disagree all go, as nothing says which is right."""
     name = checks.roles["id"]
     ids = checks.sheet.labels(name).column
@@ -17,6 +20,8 @@ def flag_duplicates(checks: Checks) -> None:
     lines = np.flatnonzero((codes >= 0) & (np.bincount(codes + 1)[codes + 1] > 1))
     _, first_places, groups = np.unique(codes[lines], return_index=True, return_inverse=True)
     firsts = lines[first_places][groups]
+    if entry is not None:
+        _refuse_start_stop_rows(checks, name, lines, groups, entry, time)
     differing = np.full(len(first_places), -1)  # for each repeated ID, a column in which its rows disagree
     headings = list(checks.read)
     for place, heading in reversed(list(enumerate(headings))):
@@ -35,6 +40,24 @@ def flag_duplicates(checks: Checks) -> None:
     repeats = np.zeros(len(codes), bool)
     repeats[lines] = lines != firsts
     checks.flag(repeats, name, lambda line: f"an exact repeat of row {rows[others[line]]}")
+
+
+def _refuse_start_stop_rows(
+    checks: Checks, name: str, lines: IntArray, groups: IntArray, entry: FloatArray, time: FloatArray
+) -> None:
+    """Leaving such rows out as repeats would drop just those patients who lived long enough for a change."""
+    order = np.lexsort((entry[lines], groups))
+    lines, same_patient = lines[order], np.diff(groups[order]) == 0
+    follows_on = same_patient & (entry[lines[1:]] >= time[lines[:-1]] - slack(time[lines[:-1]]))
+    if follows_on.sum() > same_patient.sum() / 2:
+        first = int(follows_on.argmax())
+        rows = checks.sheet.rows[lines[first : first + 2]]
+        raise Refusal(
+            f"The file has several rows for a patient, one beginning where another ends (as in {rows_text(rows)}). "
+            "Results here count rows as patients.",
+            "Give each patient one row, with a landmark for what changes. To fit a model to the rows as they are, "
+            f'do not choose "{name}" as the ID ("id").',
+        )
 
 
 def _same(column: Column, lines: IntArray, others: IntArray) -> BoolArray:

@@ -55,7 +55,7 @@ def cohort_from(sheet: Sheet, choices: CohortChoices, progress: Progress) -> Coh
     checks.stop_for_answers()
     progress(0.6, "Looking for repeated patients")
     if "id" in checks.roles:
-        flag_duplicates(checks)
+        flag_duplicates(checks, follow_up.entry, follow_up.time)
     _stop_for_problems(checks)
     progress(0.8, "Shaping the cohort")
     sex = read_sex(checks.roles["sex"], checks.written("sex"), choices.sex_codes) if "sex" in checks.roles else None

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import resources
 from engine.errors import Refusal
-from engine.files import reading
+from engine.files import protect, reading
 from engine.prediction.calculator import Calculator
 from engine.prediction.calculator_file import SUFFIX, read_calculator
 from engine.progress import Progress, silent
@@ -80,7 +80,7 @@ def find_calculator(name_or_file: str, folder: Path) -> Calculator:
     if name in BUILT_IN_NAMES:
         return read_calculator(BUILT_IN_FOLDER / f"{name}{SUFFIX}")
     if name.endswith(SUFFIX) or (folder / name_or_file).is_file():
-        return read_calculator(folder / name_or_file)
+        return read_calculator(protect(folder / name_or_file))
     known = [(entry.path, entry.calculator) for entry in library_entries() if entry.calculator]
     found = {path: calculator for path, calculator in known if calculator.name.casefold() == name}
     if len(found) > 1:

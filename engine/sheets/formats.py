@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from engine.errors import Refusal
-from engine.files import read_bytes, reading
+from engine.files import protect, read_bytes, reading
 from engine.progress import Progress, portion, silent
 from engine.results.phrases import suggestion
 from engine.sheets.delimited import open_text, read_delimited
@@ -71,7 +71,7 @@ def open_file(path: Path, progress: Progress = silent) -> DataFile:
     with reading(path):
         size = path.stat().st_size
     check_size(size, f'"{path.name}" takes')
-    content = read_bytes(path)
+    content = read_bytes(protect(path))
     with _naming(path.name):
         if not content:
             raise Refusal("It is empty.", "Export the data again.")

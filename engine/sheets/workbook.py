@@ -9,7 +9,6 @@ from pathlib import Path
 import numpy as np
 
 from engine import DEVICE_NOTICE, SIMULATED_NOTICE
-from engine.errors import Refusal
 from engine.files import save_bytes
 from engine.progress import Progress, silent
 from engine.results.display import provenance, value_text
@@ -25,8 +24,6 @@ _ROWS_MEASURED = 50
 def save_workbook(
     results: Sequence[Result], path: Path, *, hide_small_counts: bool = False, progress: Progress = silent
 ) -> None:
-    if path.exists() and any(path.name.casefold() == s.file.casefold() for r in results for s in r.samples):
-        raise Refusal(f'"{path.name}" is the name of the spreadsheet that was analysed.', "Save under another name.")
     taken: set[str] = set()
     about_name = sheet_name("About", taken)
     about: list[Sequence[Value]] = []

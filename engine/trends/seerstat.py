@@ -13,7 +13,7 @@ import numpy as np
 
 from engine.columns import Column, Labels, Numbers
 from engine.errors import Refusal
-from engine.files import read_bytes, reading
+from engine.files import protect, read_bytes, reading
 from engine.progress import Progress
 from engine.sheets.delimited import open_text
 from engine.sheets.limits import check_size
@@ -81,7 +81,7 @@ def dictionary_beside(path: Path) -> Path | None:
 
 
 def read_export(path: Path, progress: Progress) -> GroupedFile:
-    dictionary_bytes = read_bytes(path)
+    dictionary_bytes = read_bytes(protect(path))
     dictionary = Dictionary(path.name, dictionary_bytes)
     names = ByHeading({name: name for name in dictionary.variables})
     if absent := [heading for heading in HEADINGS.values() if heading not in names]:
@@ -149,7 +149,7 @@ def _data_of(path: Path, dictionary: Dictionary) -> tuple[str, bytes]:
         )
     with reading(file):
         check_size(file.stat().st_size, f'"{file.name}" takes')
-    data = read_bytes(file)
+    data = read_bytes(protect(file))
     if file.suffix.casefold() == ".gz":
         try:
             data = gzip.GzipFile(fileobj=io.BytesIO(data)).read(LARGEST_DATA + 1)

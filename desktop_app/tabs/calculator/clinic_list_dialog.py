@@ -14,7 +14,7 @@ from desktop_app.tabs.calculator.parts import scrolling
 from desktop_app.widgets.fields import Choice
 from desktop_app.widgets.file_dialogs import SPREADSHEETS, ask_to_open, ask_to_save
 from desktop_app.widgets.job import JobBar, JobRunner
-from desktop_app.widgets.messages import explain, plain_label, show_failure
+from desktop_app.widgets.messages import explain, plain_label
 from desktop_app.widgets.placeholder import Placeholder
 from desktop_app.widgets.printing import ask_for_printer
 from desktop_app.widgets.table_view import TableView, copying, put_on_clipboard
@@ -174,11 +174,7 @@ class ClinicListDialog(Dialog):
             self._save(path, lambda step: save_patient_pages(path, scored.outlooks(step), around))
 
     def _ask_where(self, what: str, ending: str, filters: str) -> Path | None:
-        path = ask_to_save(self, f"Save {what}", self._path.with_name(f"{self._path.stem} {ending}"), filters)
-        if path and path.resolve() == self._path.resolve():
-            show_failure(self, Refusal(f'"{path.name}" is the clinic list itself.', "Save under another name."))
-            return None
-        return path
+        return ask_to_save(self, f"Save {what}", self._path.with_name(f"{self._path.stem} {ending}"), filters)
 
     def _save(self, path: Path, work: Callable[[Progress], None]) -> None:
         self._runner.start(work, lambda _: self._status.setText(f'Saved as "{path.name}".'))

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from PySide6.QtCore import QSignalBlocker
 from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QHBoxLayout, QMenu, QPushButton, QTabWidget, QWidget
+from PySide6.QtWidgets import QHBoxLayout, QMenu, QPushButton, QWidget
 
 from desktop_app.tabs.cohort.curves_form import CurvesForm
 from desktop_app.tabs.cohort.describe_form import DescribeForm
@@ -16,6 +16,7 @@ from desktop_app.widgets.file_dialogs import SPREADSHEETS, ask_to_open, ask_to_s
 from desktop_app.widgets.form_dialog import FormDialog
 from desktop_app.widgets.job import JobRunner
 from desktop_app.widgets.messages import show_failure
+from desktop_app.widgets.pages import Pages
 from desktop_app.widgets.placeholder import Action
 from desktop_app.widgets.result_view import ResultView
 from desktop_app.widgets.session import Session
@@ -26,9 +27,9 @@ from engine.errors import Refusal
 from engine.results.phrases import quoted
 
 
-class CohortTab(QTabWidget):
+class CohortTab(Pages):
     def __init__(self, session: Session) -> None:
-        super().__init__()
+        super().__init__("Cohort")
         self._session = session
         self._described: Cohort | None = None
         self._arriving: str | None = None  # a cohort that is being imported, and is not in the study yet
@@ -41,9 +42,8 @@ class CohortTab(QTabWidget):
         self.import_page, self.overview = ImportPage(session, ways_in), ResultView()
         self.addTab(self.import_page, "Import")
         self.addTab(self.overview, "Overview")
-        self.addTab(AnalysisPanel(session, DescribeForm(session)), "Table 1")
-        self.addTab(AnalysisPanel(session, CurvesForm(session)), "Survival curves")
-        self.tabBar().setAccessibleName("Cohort pages")
+        self.add_when_wanted("Table 1", lambda: AnalysisPanel(session, DescribeForm(session)))
+        self.add_when_wanted("Survival curves", lambda: AnalysisPanel(session, CurvesForm(session)))
         self._picker = Choice()
         self.setCornerWidget(self._corner())
 

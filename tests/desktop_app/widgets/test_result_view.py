@@ -1,5 +1,7 @@
+import shutil
 from collections.abc import Sequence
 from dataclasses import replace
+from pathlib import Path
 
 import openpyxl
 import pytest
@@ -13,10 +15,9 @@ from PySide6.QtWidgets import QApplication, QLabel, QMessageBox
 from desktop_app.widgets.export_bar import ExportDialog
 from desktop_app.widgets.figure_view import FigureView
 from desktop_app.widgets.result_view import ResultView
-from desktop_app.widgets.session import Session
 from desktop_app.widgets.table_view import TableView
 from engine import SIMULATED_NOTICE
-from engine.cohort.choices import CohortChoices
+from engine.sheets.reading import read_sheet
 from tests.desktop_app.driving import (
     answer_file_dialogs,
     button,
@@ -29,6 +30,7 @@ from tests.desktop_app.driving import (
     visible_text,
 )
 from tests.sample_results import forest, patient_list, sample_result, stacked_plot
+from tests.support import SAMPLES
 
 
 @pytest.fixture
@@ -195,14 +197,13 @@ def test_a_whole_study_is_exported(view, qtbot, monkeypatch, tmp_path):
     )
 
 
-def test_an_export_never_replaces_a_file_that_the_study_reads(qtbot, view, tmp_path, monkeypatch):
-    (source := tmp_path / "registry.xlsx").write_bytes(b"the only copy")
-    session = Session(view)
-    session.set_study(session.study.with_cohort(None, CohortChoices(file=str(source))))
+def test_an_export_never_replaces_a_spreadsheet_that_was_read(qtbot, view, tmp_path, monkeypatch):
+    source = Path(shutil.copy(SAMPLES / "clean.xlsx", tmp_path))
+    read_sheet(source)
     answer_file_dialogs(monkeypatch, source)
     click(view, "Save workbook")
     settle(qtbot)
     (box,) = shown(view, QMessageBox)
-    assert "files that the study reads" in box.text()
+    assert "never saved over" in box.text()
     box.reject()
-    assert source.read_bytes() == b"the only copy"
+    assert source.read_bytes() == (SAMPLES / "clean.xlsx").read_bytes()

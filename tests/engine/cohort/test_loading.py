@@ -65,7 +65,7 @@ def test_a_remark_beside_the_table_is_no_problem(load):
 
 def test_impossible_times_and_entries(load):
     rows = "years,status,from / 5,1,2 / -1,0,0 / 2,1,3 / ,0,0 / 0,1,0 / 4,0,1"
-    cohort = load(rows, entry="from", time_unit="years", **TIMED, **LEAVE_OUT)
+    cohort = load(rows, entry="from_years", time_unit="years", **TIMED, **LEAVE_OUT)
     assert (problem_rows(cohort), cohort.person_years) == ([3, 4, 5], 6)
 
 
@@ -194,3 +194,10 @@ def test_a_study_end_leaves_out_those_whose_start_is_not_known(load):
     rows = "years,status,began / 5,1,2010-01-01 / 5,1, / 1,1,2010-01-01"
     cohort = load(rows, **TIMED, start_date="began", followed_to="2012-01-01")
     assert (cohort.rows.tolist(), cohort.status.tolist()) == ([2, 4], [0, 1])
+
+
+def test_start_stop_rows_are_never_left_out_as_repeats(load):
+    rows = "id,from_years,years,status / a,0,1,0 / a,1,4,1 / b,0,2,1 / c,0,2,0 / c,2,3,0"
+    with pytest.raises(Refusal, match="several rows for a patient"):
+        load(rows, **TIMED, **LEAVE_OUT, id="id", entry="from_years")
+    assert load(rows, **TIMED, entry="from_years").person_years == 9
