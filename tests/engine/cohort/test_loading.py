@@ -65,7 +65,7 @@ def test_a_remark_beside_the_table_is_no_problem(load):
 
 def test_impossible_times_and_entries(load):
     rows = "years,status,from / 5,1,2 / -1,0,0 / 2,1,3 / ,0,0 / 0,1,0 / 4,0,1"
-    cohort = load(rows, entry="from_years", time_unit="years", **TIMED, **LEAVE_OUT)
+    cohort = load(rows, entry="from", time_unit="years", **TIMED, **LEAVE_OUT)
     assert (problem_rows(cohort), cohort.person_years) == ([3, 4, 5], 6)
 
 

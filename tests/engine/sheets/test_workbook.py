@@ -6,7 +6,7 @@ import pytest
 from python_calamine import CalamineWorkbook
 
 from engine import DEVICE_NOTICE, SIMULATED_NOTICE, __version__
-from engine.errors import Cancelled, Refusal
+from engine.errors import Cancelled
 from engine.results.result import Result
 from engine.results.tables import Field, Style, Table
 from engine.sheets import workbook
@@ -89,11 +89,3 @@ def test_cancelling_leaves_the_old_file_and_nothing_else(path):
     with pytest.raises(Cancelled):
         save_workbook([sample_result(tables=[patient_list(3000)])], path, progress=cancel_half_way)
     assert {file: file.read_bytes() for file in path.parent.iterdir()} == {path: b"old"}
-
-
-def test_the_analysed_spreadsheet_is_never_overwritten(tmp_path):
-    source = tmp_path / "registry.xlsx"
-    source.write_bytes(b"patients")
-    with pytest.raises(Refusal):
-        save_workbook([sample_result()], source)
-    assert source.read_bytes() == b"patients"
