@@ -17,7 +17,8 @@ CAUTION_INK, CAUTION_PAPER = "#5f4200", "#fff4d6"
 ERROR_INK, ERROR_PAPER = "#8f1d16", "#fdecea"
 
 # A widget takes one of these looks through its "role" property.
-_STYLE = f"""
+# The window wears it, not the application, under which every widget would be restyled at each step of being laid out.
+STYLE_SHEET = f"""
 QLabel[role="title"] {{ font-size: 15pt; font-weight: bold; }}
 QLabel[role="headline"] {{ font-size: 12pt; }}
 QLabel[role="heading"] {{ font-weight: bold; }}
@@ -57,7 +58,6 @@ def apply_theme(application: QApplication) -> None:
     application.styleHints().setColorScheme(Qt.ColorScheme.Light)
     application.setFont(QFont(FONT_FAMILY, 10))
     application.setPalette(_palette())
-    application.setStyleSheet(_STYLE)
     application.setWindowIcon(QIcon(str(resources.ROOT / "icon.svg")))
 
 

@@ -22,7 +22,7 @@ from engine.cohort.cohort import Cohort
 from engine.cohort.loading import load_cohort
 from engine.errors import Question, Refusal, Unanswered
 
-FORM_WIDTH_IN_LINES = 18
+FORM_WIDTH_IN_LINES = 17
 TYPING_PAUSE_MS = 250
 
 

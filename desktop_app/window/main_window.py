@@ -2,21 +2,22 @@
 
 from collections.abc import Callable
 from functools import partial
-from importlib import import_module
 from pathlib import Path
 from pkgutil import resolve_name
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from PySide6.QtCore import QSize
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QKeySequence, QShortcut
-from PySide6.QtWidgets import QMainWindow, QMenu, QTabWidget, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QMainWindow, QMenu, QStackedWidget, QTabWidget, QWidget
 
+from desktop_app.drawing.theme import STYLE_SHEET
 from desktop_app.tabs.calculator.tab import CalculatorTab
 from desktop_app.widgets.file_dialogs import SPREADSHEET_SUFFIXES, ask_to_open
-from desktop_app.widgets.job import JobBar, JobRunner
+from desktop_app.widgets.job import JobBar, JobRunner, Value
 from desktop_app.widgets.messages import literal, show_failure
 from engine.errors import Refusal
 from engine.prediction.calculator_file import SUFFIX
+from engine.progress import Progress
 from engine.settings import Site, load_preferences, load_site
 
 if TYPE_CHECKING:
@@ -48,6 +49,7 @@ EXAMPLES = {
 class MainWindow(QMainWindow):
     def __init__(self) -> None:
         super().__init__()
+        self.setStyleSheet(STYLE_SHEET)
         try:
             site = load_site()
         except Refusal as refusal:
@@ -67,7 +69,7 @@ class MainWindow(QMainWindow):
         self.tabs.setTabBarAutoHide(True)
         self.tabs.setCornerWidget(self._job_bar)
         self.tabs.addTab(self.calculator, TABS[CALCULATOR].title)
-        self._holders = {} if site.calculator_only else {place: QWidget() for place in range(1, len(TABS))}
+        self._holders = {} if site.calculator_only else {place: QStackedWidget() for place in range(1, len(TABS))}
         for place, holder in self._holders.items():
             self.tabs.addTab(holder, TABS[place].title)
         for place in range(self.tabs.count()):
@@ -90,21 +92,29 @@ class MainWindow(QMainWindow):
 
     def with_study(self, then: Callable[["StudyCommands"], object]) -> None:
         """Load the registry's half and the current tab, if that has not been done, and go on."""
-        wanted = [place for place in dict.fromkeys((COHORT, self.tabs.currentIndex())) if place not in self.pages]
-        modules = ["desktop_app.window.study_commands", *(TABS[place].widget.split(":")[0] for place in wanted)]
-
-        def loaded(_: object = None) -> None:
-            if self.study is None:
-                self.study = import_module(modules[0]).StudyCommands(self, self.tabs, self.runner, self.open_file)
-            for place in wanted:
-                self._fill(place, self.study)
+        place = next((place for place in (COHORT, self.tabs.currentIndex()) if place not in self.pages), None)
+        if place is None:
+            assert self.study is not None
             then(self.study)
+            return
 
-        if wanted:
-            # A runner of its own, so that one wish does not cancel another that is still loading.
-            JobRunner(self).start(lambda _progress: [import_module(module) for module in modules], loaded)
-        else:
-            loaded()
+        def build(classes: list[Any]) -> None:
+            commands, tab = classes
+            self.study = self.study or commands(self, self.tabs, self.runner, self.open_file)
+            if place not in self.pages:
+                self.pages[place] = tab(self.study.session)
+            self._in_turn(lambda _progress: None, show)
+
+        def show(_: None) -> None:
+            self._holders[place].addWidget(self.pages[place])
+            self.with_study(then)
+
+        names = ("desktop_app.window.study_commands:StudyCommands", TABS[place].widget)
+        self._in_turn(lambda _progress: [resolve_name(name) for name in names], build)
+
+    def _in_turn(self, work: Callable[[Progress], Value], then: Callable[[Value], object]) -> None:
+        """Loading, building and showing a tab each get a turn, so the window answers in between."""
+        JobRunner(self).start(work, then)  # a runner of its own, since one wish must not cancel another
 
     def closeEvent(self, event: QCloseEvent) -> None:
         if self.study is not None and self.study.session.unsaved and not self._may_close:
@@ -125,13 +135,6 @@ class MainWindow(QMainWindow):
     def _tab_chosen(self, place: int) -> None:
         if place not in self.pages:
             self.with_study(lambda _: None)
-
-    def _fill(self, place: int, study: "StudyCommands") -> None:
-        if place not in self.pages:
-            self.pages[place] = resolve_name(TABS[place].widget)(study.session)
-            column = QVBoxLayout(self._holders[place])
-            column.setContentsMargins(0, 0, 0, 0)
-            column.addWidget(self.pages[place])
 
     def _add_menus(self) -> None:
         file = self.menuBar().addMenu("&File")

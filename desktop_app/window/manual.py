@@ -1,7 +1,7 @@
 """The manual, offline."""
 
 from PySide6.QtCore import Qt, QUrl
-from PySide6.QtGui import QColor, QTextBlockFormat, QTextCursor, QTextFormat, QTextTable
+from PySide6.QtGui import QColor, QTextBlockFormat, QTextCursor, QTextFormat, QTextFrameFormat, QTextTable
 from PySide6.QtWidgets import QDialog, QHBoxLayout, QPushButton, QTextBrowser, QVBoxLayout, QWidget
 
 import resources
@@ -52,5 +52,10 @@ class Manual(QDialog):
             if isinstance(frame, QTextTable):
                 look = frame.format()
                 look.setCellPadding(4)
+                look.setBorder(1)
+                look.setBorderStyle(QTextFrameFormat.BorderStyle.BorderStyle_Solid)
+                look.setBorderCollapse(True)
+                look.setTopMargin(8)
+                look.setBottomMargin(8)
                 look.setBorderBrush(QColor(RULE))
                 frame.setFormat(look)

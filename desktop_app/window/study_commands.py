@@ -130,7 +130,10 @@ class StudyCommands(QObject):
                 self.session.import_wanted.emit(name, None)
                 return
 
-    def _import_wanted(self, name: str | None, _path: Path | None) -> None:
+    def _import_wanted(self, name: str | None, path: Path | None) -> None:
+        is_example = self.session.path is None and self.session.study.cohorts and not self.session.unsaved
+        if is_example and name is None and path is not None:  # its analyses are not for the user's own patients
+            self.session.open(Workspace(Study()), None)
         if self._tabs.currentIndex() > COHORT_TAB:
             self._return_to = (self._tabs.currentIndex(), name, self.session.cohort(name))
         self._tabs.setCurrentIndex(COHORT_TAB)

@@ -58,7 +58,8 @@ def first_draft(path: Path, earlier: CohortChoices | None, progress: Progress) -
                 f"{'This file has changed since the study was saved' if is_same_path else 'This is another file'}. "
                 "Its roles and labels were kept; answers that depend on the file are asked again."
             )
-    choices = replace(choices, file=str(path), checksum=file.checksum)
+    simulated = choices.simulated or "simulated" in path.stem.casefold()
+    choices = replace(choices, file=str(path), checksum=file.checksum, simulated=simulated)
     table = find_table(file, choices, set(choices.roles.values()), portion(progress, 0, 0.8), ask=False)
     return _fitted(table, choices, notice, portion(progress, 0.8, 1))
 
@@ -88,7 +89,7 @@ def _fitted(table: FoundTable, choices: CohortChoices, notice: str, progress: Pr
     headings = table.layout.places
     roles = {role: heading_among(name, headings) for role, name in choices.roles.items()}
     if not roles or None in roles.values():
-        finding = {key: getattr(choices, key) for key in ("file", "checksum", *_FINDING)}
+        finding = {key: getattr(choices, key) for key in ("file", "checksum", "simulated", *_FINDING)}
         remembered = remembered_choices(headings)
         choices = replace(remembered or CohortChoices(file=""), **finding)
         roles = {role: heading_among(name, headings) for role, name in choices.roles.items()}

@@ -16,6 +16,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from desktop_app.drawing.theme import STYLE_SHEET
 from desktop_app.widgets.analysis_panel import AnalysisPanel
 from desktop_app.widgets.job import any_job_running
 from desktop_app.widgets.session import Session
@@ -126,6 +127,7 @@ def session_with(cohort=None, **others):
 
 def on_screen(qtbot, widget):
     qtbot.addWidget(widget)
+    widget.setStyleSheet(STYLE_SHEET)
     widget.resize(1366, 680)
     widget.show()
     qtbot.waitExposed(widget)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from functools import lru_cache
 
 import numpy as np
 
@@ -72,6 +73,7 @@ def with_columns(cohort: Cohort, columns: Mapping[str, Column]) -> Cohort:
     return replace(cohort, source=replace(cohort.source, columns={**cohort.source.columns, **columns}))
 
 
+@lru_cache(maxsize=8192)  # the form looks for every variable among every heading at each change
 def _plain(text: str) -> str:
     return re.sub(r"[\s_]|(?<=\D)-", "", folded(text))
 

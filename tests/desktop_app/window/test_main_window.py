@@ -81,6 +81,17 @@ def test_each_example_opens_unchanged_and_its_analyses_show_themselves(qtbot, wi
     assert not window.isWindowModified()
 
 
+def test_ones_own_spreadsheet_starts_afresh_after_an_example(qtbot, window):
+    menu(window, "File", "Open an example", "Breast")
+    settle(qtbot)
+    drop(window, resources.ROOT / "examples" / "simulated_registry.csv")
+    settle(qtbot)
+    click(window, "Use 6,000 patients")
+    study = window.study.session.study
+    assert (list(study.cohorts), study.analyses) == ([None], ())
+    assert study.cohorts[None].simulated
+
+
 def test_closing_asks_before_choices_are_lost(qtbot, window, at_work):
     window.close()
     click(open_dialog(), "Cancel")

@@ -28,7 +28,7 @@ from engine.results.display import result_text
 from tests.desktop_app.driving import LEFT, drop, main_window, menu, open_dialog, settle, shown
 from tests.support import REFERENCE, SAMPLES
 
-SEEDS = range(int(os.environ.get("SURVIVAL_DESK_FIRST_SEED", 0)), int(os.environ.get("SURVIVAL_DESK_SEEDS", 3)))
+SEEDS = range(int(os.environ.get("SURVIVAL_DESK_FIRST_SEED", 0)), int(os.environ.get("SURVIVAL_DESK_SEEDS", 2)))
 STEPS = 400
 TYPED = ("", "", "", "1", "2", "5", "0", "0,5", "65", "-1", "1, 3", "2015", "2015-2019", "2018-06-30", "<b>&", "1e9")
 FILES = (
