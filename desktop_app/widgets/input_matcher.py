@@ -18,7 +18,7 @@ from engine.prediction.inputs import ChoiceInput, Input
 from engine.prediction.outlook.answers import full_label
 
 _MOST_VALUES = 40
-_EVERYONE = ("the same for everyone",)  # not a string, so that no column can be mistaken for it
+EVERYONE = ("the same for everyone",)  # not a string, so that no column can be mistaken for it
 
 
 class InputMatcher(FormField):
@@ -87,9 +87,9 @@ class _InputRow(FormField):
         self._alike = column_named_like(item, columns)
         optional = item.block is not None or bool(item.asked_when)
         nothing = [] if self._alike else [(None, "No column" if optional else "Choose a column…")]
-        self._column = Choice([*nothing, *((name, name) for name in columns), (_EVERYONE, "The same for everyone…")])
+        self._column = Choice([*nothing, *((name, name) for name in columns), (EVERYONE, "The same for everyone…")])
         self._column.set_name(f"Column for {item.label}")
-        self._column.set_value(_EVERYONE if source.value is not None else source.column or self._alike)
+        self._column.set_value(EVERYONE if source.value is not None else source.column or self._alike)
         self._everyone: FormField | None = None
         self._levels: dict[str, Choice] = {}
         self._details = QWidget()
@@ -126,7 +126,7 @@ class _InputRow(FormField):
         form.setContentsMargins(self.fontMetrics().height(), 0, 0, 0)
         form.setVerticalSpacing(2)
         column, item = self._column.value(), self.item
-        if column == _EVERYONE:
+        if column == EVERYONE:
             value = None if source.value is None else str(source.value)
             if isinstance(item, ChoiceInput):
                 self._everyone, value = self._choices(item, "Choose…"), value and choice_named(item, value)

@@ -20,7 +20,7 @@ from engine.results.phrases import counted
 from engine.results.tables import Style, Table
 
 Index = QModelIndex | QPersistentModelIndex
-_ROOT = QModelIndex()
+NO_PARENT = QModelIndex()
 _DISPLAY, _ALIGNMENT, _TIP = (
     int(role) for role in (Qt.ItemDataRole.DisplayRole, Qt.ItemDataRole.TextAlignmentRole, Qt.ItemDataRole.ToolTipRole)
 )
@@ -57,10 +57,10 @@ class TableModel(QAbstractTableModel):
 
         self.texts = texts
 
-    def rowCount(self, parent: Index = _ROOT) -> int:
+    def rowCount(self, parent: Index = NO_PARENT) -> int:
         return 0 if parent.isValid() else self._row_count
 
-    def columnCount(self, parent: Index = _ROOT) -> int:
+    def columnCount(self, parent: Index = NO_PARENT) -> int:
         return 0 if parent.isValid() else len(self.headings)
 
     def data(self, index: Index, role: int = _DISPLAY) -> object:

@@ -10,13 +10,13 @@ from desktop_app.drawing.pages import paint_pages, paper_named
 from desktop_app.drawing.patient_page import patient_pages, save_patient_pages
 from desktop_app.tabs.calculator.clinic_list_form import ClinicListForm
 from desktop_app.tabs.calculator.dialogs import Button, Dialog
-from desktop_app.tabs.calculator.parts import scrolling
 from desktop_app.widgets.fields import Choice
 from desktop_app.widgets.file_dialogs import SPREADSHEETS, ask_to_open, ask_to_save
 from desktop_app.widgets.job import JobBar, JobRunner
 from desktop_app.widgets.messages import explain, plain_label
 from desktop_app.widgets.placeholder import Placeholder
 from desktop_app.widgets.printing import ask_for_printer
+from desktop_app.widgets.scroller import Scroller
 from desktop_app.widgets.table_view import TableView, copying, put_on_clipboard
 from engine import SIMULATED_NOTICE
 from engine.analyses.clinic_list import ClinicList, answered, score_sheet
@@ -45,7 +45,7 @@ class ClinicListDialog(Dialog):
         self._reader, self._runner = JobRunner(self), JobRunner(self)
         self._file, self._sheets, self._form = plain_label(role="hint"), Choice(), ClinicListForm(calculator)
         self._headline, self._cautions = plain_label(role="headline"), plain_label(role="caution")
-        self._status, self._table = plain_label(role="hint"), scrolling()
+        self._status, self._table = plain_label(role="hint"), Scroller()
         self._placeholder, self._stack = Placeholder(), QStackedWidget()
         self._open = QPushButton("&Open a spreadsheet…")
         self._outputs = [QPushButton(text) for text in ("Save the &workbook…", "Save &pages as PDF…", "P&rint pages…")]
@@ -61,7 +61,7 @@ class ClinicListDialog(Dialog):
 
     def _arrange(self) -> None:
         self._sheets.set_name("Sheet")
-        scroll = scrolling()
+        scroll = Scroller()
         scroll.setWidget(self._form)
         left, listing, body = QWidget(), QWidget(), QWidget()
         left.setFixedWidth(18 * self.fontMetrics().height())

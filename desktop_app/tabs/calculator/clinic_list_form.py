@@ -6,7 +6,7 @@ from PySide6.QtCore import QSignalBlocker, Signal
 from PySide6.QtWidgets import QVBoxLayout, QWidget
 
 from desktop_app.widgets.fields import Choice, FormField, Text
-from desktop_app.widgets.input_matcher import InputMatcher
+from desktop_app.widgets.input_matcher import EVERYONE, InputMatcher
 from desktop_app.widgets.messages import plain_label
 from engine.analyses.clinic_list import ListRequest
 from engine.columns import Dates, Numbers
@@ -17,7 +17,6 @@ from engine.prediction.outlook import clock
 from engine.prediction.typed_values import typed_number
 from engine.sheets.sheet import Sheet
 
-_EVERYONE = ("the same for everyone",)
 _UNITS = [(None, "Choose…"), ("years", "Years"), ("months", "Months"), ("days", "Days")]
 
 
@@ -57,7 +56,7 @@ class ClinicListForm(QWidget):
         ]
         with QSignalBlocker(self):
             self._label.set_options([(None, "The row number"), *((name, name) for name in sheet.columns)])
-            self._survived.set_options([(None, "Choose…"), (_EVERYONE, "The same for everyone"), *times])
+            self._survived.set_options([(None, "Choose…"), (EVERYONE, "The same for everyone"), *times])
             self._matcher.set_subject(self._calculator, sheet.columns)
         self._show_what_applies()
 
@@ -65,7 +64,7 @@ class ClinicListForm(QWidget):
         survived, unit, start = self._survived.value(), None, self._calculator.wording.start
         if not clock.asks_survived(self._calculator):
             survived = self._calculator.model.span[0]
-        elif survived == _EVERYONE and self._years.value() is not None:
+        elif survived == EVERYONE and self._years.value() is not None:
             survived = clock.checked_survived(self._calculator, typed_number(self._years.value()))
         elif not isinstance(survived, str):
             raise Refusal(f"How long is it since each patient's {start}?", f'Answer under "Time since {start}".')
@@ -93,7 +92,7 @@ class ClinicListForm(QWidget):
         applies = {
             self._survived: clock.asks_survived(self._calculator),
             self._unit: isinstance(chosen, str) and chosen not in self._dates,
-            self._years: chosen == _EVERYONE,
+            self._years: chosen == EVERYONE,
         }
         for field, shown in applies.items():
             field.setVisible(shown)

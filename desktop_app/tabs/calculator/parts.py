@@ -1,7 +1,6 @@
 """Small pieces of layout that the tab's forms and dialogs share."""
 
-from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QFrame, QHBoxLayout, QLineEdit, QScrollArea, QWidget
+from PySide6.QtWidgets import QHBoxLayout, QLineEdit, QWidget
 
 from desktop_app.drawing.theme import ERROR_INK, ERROR_PAPER
 
@@ -18,12 +17,3 @@ def mark_wrong(edit: QLineEdit, wrong: bool) -> None:
     style = f"color: {ERROR_INK}; background: {ERROR_PAPER};" if wrong else ""
     if style != edit.styleSheet():
         edit.setStyleSheet(style)
-
-
-def scrolling() -> QScrollArea:
-    """For a form or a table, which take the keyboard themselves."""
-    area = QScrollArea(widgetResizable=True)
-    area.setFrameShape(QFrame.Shape.NoFrame)
-    area.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-    area.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-    return area

@@ -9,13 +9,14 @@ from PySide6.QtGui import QKeySequence, QShortcut, QShowEvent
 from PySide6.QtWidgets import QHBoxLayout, QPushButton, QVBoxLayout, QWidget
 
 from desktop_app.tabs.calculator.dialogs import AboutDialog, LibraryDialog, SettingsDialog
-from desktop_app.tabs.calculator.parts import row_of, scrolling
+from desktop_app.tabs.calculator.parts import row_of
 from desktop_app.tabs.calculator.patient_form import Incomplete, PatientForm
 from desktop_app.tabs.calculator.result_pane import ResultPane
 from desktop_app.tabs.calculator.stock import Stock
 from desktop_app.widgets.fields import Choice
 from desktop_app.widgets.job import JobRunner
 from desktop_app.widgets.messages import explain, plain_label, show_failure
+from desktop_app.widgets.scroller import Scroller
 from engine import SIMULATED_NOTICE
 from engine.errors import Refusal
 from engine.prediction.calculator import Calculator
@@ -46,7 +47,7 @@ class CalculatorTab(QWidget):
         self._picker.box.setStyleSheet("font-weight: bold;")
         self._help = plain_label(role="hint")
         self._simulated = plain_label(SIMULATED_NOTICE, "error")
-        self._scroll = scrolling()
+        self._scroll = Scroller()
         self._library = _button("&Library…", self._show_library)
         self._about = _button("&About this model", self._show_about)
         self._new = _button("&New patient", self.new_patient)

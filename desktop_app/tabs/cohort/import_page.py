@@ -4,14 +4,15 @@ from functools import partial
 from pathlib import Path
 
 from msgspec.structs import replace
-from PySide6.QtCore import Qt, QTimer, Signal
-from PySide6.QtWidgets import QFrame, QHBoxLayout, QPushButton, QScrollArea, QStackedWidget, QVBoxLayout, QWidget
+from PySide6.QtCore import QTimer, Signal
+from PySide6.QtWidgets import QHBoxLayout, QPushButton, QStackedWidget, QVBoxLayout, QWidget
 
 from desktop_app.tabs.cohort.findings_pane import FindingsPane
 from desktop_app.tabs.cohort.import_form import ImportForm
 from desktop_app.widgets.job import JobBar, JobRunner
 from desktop_app.widgets.messages import explain, primary_button, show_failure
 from desktop_app.widgets.placeholder import Action, Placeholder
+from desktop_app.widgets.scroller import Scroller
 from desktop_app.widgets.session import Session
 from engine.cohort.choices import CohortChoices
 from engine.cohort.draft import Draft, first_draft, revised
@@ -71,11 +72,7 @@ class ImportPage(QWidget):
         self._runner.start(partial(first_draft, path, earlier), partial(self._opened, name, basis), self._unreadable)
 
     def _lay_out(self, job_bar: JobBar) -> None:
-        self._scroller = scroller = QScrollArea(widgetResizable=True)
-        scroller.setFrameShape(QFrame.Shape.NoFrame)
-        scroller.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        scroller.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        scroller.setWidget(self._form)
+        self._scroller = scroller = Scroller(self._form)
         side, self._screen = QWidget(), QWidget()
         side.setFixedWidth(FORM_WIDTH_IN_LINES * self.fontMetrics().height())
         buttons = QHBoxLayout()

@@ -2,18 +2,17 @@
 
 from collections.abc import Sequence
 
-from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt
+from PySide6.QtCore import QAbstractTableModel, Qt
 from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QHeaderView, QTableView
 
 from desktop_app.drawing.theme import CAUTION_PAPER
+from desktop_app.widgets.table_view import NO_PARENT, Index
 from engine.cohort.draft import Draft
 from engine.columns import Column, Labels, Numbers
 from engine.sheets.read_column import Problem
 from engine.sheets.words import text_of
 
-Index = QModelIndex | QPersistentModelIndex
-_ROOT = QModelIndex()
 _DISPLAY, _BACKGROUND = Qt.ItemDataRole.DisplayRole, Qt.ItemDataRole.BackgroundRole
 _KINDS = {"number": "Numbers", "date": "Dates", "label": "Labels"}
 
@@ -36,10 +35,10 @@ class _RowsModel(QAbstractTableModel):
             for s in draft.summaries
         ]
 
-    def rowCount(self, parent: Index = _ROOT) -> int:
+    def rowCount(self, parent: Index = NO_PARENT) -> int:
         return 0 if parent.isValid() else len(self._sheet.rows)
 
-    def columnCount(self, parent: Index = _ROOT) -> int:
+    def columnCount(self, parent: Index = NO_PARENT) -> int:
         return 0 if parent.isValid() else len(self.headings)
 
     def data(self, index: Index, role: int = _DISPLAY) -> object:
@@ -68,10 +67,10 @@ class _ProblemsModel(QAbstractTableModel):
         super().__init__(parent)
         self._problems = problems
 
-    def rowCount(self, parent: Index = _ROOT) -> int:
+    def rowCount(self, parent: Index = NO_PARENT) -> int:
         return 0 if parent.isValid() else len(self._problems)
 
-    def columnCount(self, parent: Index = _ROOT) -> int:
+    def columnCount(self, parent: Index = NO_PARENT) -> int:
         return 0 if parent.isValid() else len(self.headings)
 
     def data(self, index: Index, role: int = _DISPLAY) -> object:

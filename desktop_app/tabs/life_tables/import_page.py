@@ -5,7 +5,7 @@ from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import Qt, QTimer, Signal
-from PySide6.QtWidgets import QFrame, QPushButton, QScrollArea, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QPushButton, QVBoxLayout, QWidget
 
 from desktop_app.tabs.life_tables.import_form import ImportForm
 from desktop_app.tabs.life_tables.split_page import SplitPage
@@ -14,6 +14,7 @@ from desktop_app.widgets.file_dialogs import SPREADSHEETS, ask_to_open_several
 from desktop_app.widgets.job import JobBar, JobRunner
 from desktop_app.widgets.messages import explain, plain_label, primary_button
 from desktop_app.widgets.placeholder import Action
+from desktop_app.widgets.scroller import Scroller
 from engine.analyses.study import answered
 from engine.errors import Question, Refusal, Unanswered
 from engine.population.draft import Draft, draft_of, named_table
@@ -55,10 +56,8 @@ class ImportPage(SplitPage):
         for field in (self._files, more, self.form):
             fields.addWidget(field)
         fields.addStretch()
-        scroller = QScrollArea(widgetResizable=True)
-        scroller.setFrameShape(QFrame.Shape.NoFrame)
-        scroller.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        scroller.setWidget(page)
+        scroller = Scroller(page)
+        scroller.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAsNeeded)
         for widget in (scroller, job_bar, self._problem, self._add, cancel):
             self.controls.addWidget(widget)
 

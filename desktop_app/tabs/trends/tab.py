@@ -1,11 +1,10 @@
 """The Trends tab. A file dropped on it is opened as grouped data."""
 
-from pathlib import Path
-
 from PySide6.QtGui import QDragEnterEvent, QDropEvent
 
 from desktop_app.tabs.trends.trends_form import TrendsForm
 from desktop_app.widgets.analysis_panel import AnalysisPanel
+from desktop_app.widgets.drops import dropped_data_file
 from desktop_app.widgets.session import Session
 
 
@@ -17,14 +16,8 @@ class TrendsTab(AnalysisPanel):
         self.setAcceptDrops(True)
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
-        event.setAccepted(_dropped(event) is not None)
+        event.setAccepted(dropped_data_file(event) is not None)
 
     def dropEvent(self, event: QDropEvent) -> None:
-        if path := _dropped(event):
+        if path := dropped_data_file(event):
             self._open_file(path)
-
-
-def _dropped(event: QDropEvent) -> Path | None:
-    """A study is left for the window to open."""
-    paths = (Path(url.toLocalFile()) for url in event.mimeData().urls() if url.isLocalFile())
-    return next((path for path in paths if path.suffix.lower() != ".toml"), None)

@@ -1,20 +1,18 @@
 """The Validation tab."""
 
-from PySide6.QtWidgets import QTabWidget
-
 from desktop_app.tabs.validation.recalibrate_form import RecalibrateForm
 from desktop_app.tabs.validation.validate_form import ValidateForm
 from desktop_app.widgets.analysis_panel import AnalysisPanel
+from desktop_app.widgets.pages import Pages
 from desktop_app.widgets.session import Session
 from engine.analyses.study import request_from
 
 _CARRIED_OVER = ("model", "cohort", "inputs", "causes", "life_table", "keep")
 
 
-class ValidationTab(QTabWidget):
+class ValidationTab(Pages):
     def __init__(self, session: Session) -> None:
-        super().__init__()
-        self.tabBar().setAccessibleName("Validation pages")
+        super().__init__("Validation")
         form = ValidateForm(session)
         self.validating = AnalysisPanel(session, form)
         self.recalibrating = AnalysisPanel(session, RecalibrateForm(session))
