@@ -218,3 +218,13 @@ class Date(Text):
 
     def parse(self, text: str) -> dt.date:
         return typed_date(text)
+
+
+class YearSpan(Text):
+    def parse(self, text: str) -> list[int]:
+        if not (found := re.fullmatch(r"(\d{4})(?:\s*(?:[-–,;\s]|to)\s*(\d{4}))?", text)):
+            raise Refusal(f'"{text}" is not a period.', "Write its first and last year, as in 2018-2020.")
+        return [int(found[1]), int(found[2] or found[1])]
+
+    def write(self, value: Any) -> str:
+        return "-".join(map(str, value))

@@ -6,9 +6,9 @@ from typing import Any
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QPushButton
 
-from desktop_app.tabs.life_tables.form_fields import Period, StrataColumns, TableChoice
 from desktop_app.widgets.cohort_fields import ColumnChoice
-from desktop_app.widgets.fields import Choice, Date, Number, NumberList, Text, Tick
+from desktop_app.widgets.fields import Choice, Date, Number, NumberList, Text, Tick, YearSpan
+from desktop_app.widgets.life_table_fields import StrataColumns, TableChoice
 from desktop_app.widgets.request_form import RequestForm
 from desktop_app.widgets.session import Session
 from engine.analyses.request import Request
@@ -62,7 +62,7 @@ class PopulationForm(RequestForm):
         more = self.add_section()
         self.add("times", "Report at (years)", NumberList("1, 3, 5, 10"), more)
         self.add("survived", "Also for those alive after (years)", Number("None"), more)
-        self.add("period", "Period approach: calendar years", Period("Such as 2018-2020"), more)
+        self.add("period", "Period approach: calendar years", YearSpan("Such as 2018-2020"), more)
         self.add("intervals_per_year", "Intervals in each year", Number("12 with a period", whole=True), more)
         self.add("years_lost_to", "Life-years lost up to (years)", Number("The last time reported"), more)
         self.add("closing_date", "Closing date, for Hakulinen", Date("The latest contact"), more)

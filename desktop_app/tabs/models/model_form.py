@@ -6,7 +6,7 @@ from typing import Any
 from desktop_app.tabs.models.term_fields import Interactions, Splines, TimeVarying
 from desktop_app.widgets.cohort_fields import CauseChoice, ColumnChecklist, ColumnChoice
 from desktop_app.widgets.fields import Choice, Number, NumberList, Tick
-from desktop_app.widgets.job import JobRunner
+from desktop_app.widgets.life_table_fields import OptionalTableChoice
 from desktop_app.widgets.request_form import RequestForm
 from desktop_app.widgets.session import Session
 from engine.analyses.kinds import MODEL_FAMILIES
@@ -14,7 +14,6 @@ from engine.analyses.request import Request
 from engine.columns import Numbers
 from engine.errors import Refusal
 from engine.fitting.choosing import EACH_CAUSE
-from engine.prediction.life_table_library import LifeTableEntry, life_table_entries
 from engine.prediction.wording import ALL_CAUSES
 
 _REQUESTS: dict[str, type[Request]] = {kind: resolve_name(name) for kind, (name, _) in MODEL_FAMILIES.items()}
@@ -46,12 +45,11 @@ class ModelForm(RequestForm):
         self._kind.changed.connect(self._kind_changed)
         self._kind.box.activated.connect(self._kind_picked)
         self._kind_changed()
-        self._runner = JobRunner(self)
 
     def refresh(self) -> None:
         super().refresh()
         if "life_table" in _REQUESTS[self._kind.value()].__struct_fields__ and self.isVisible():
-            self._runner.start(lambda _progress: life_table_entries(), self._offer_life_tables)
+            self._life_table.read_library()
 
     def table(self) -> dict[str, Any]:
         if not self._predictors() and self._kind.value() in ("cox", "fine_gray"):
@@ -76,7 +74,7 @@ class ModelForm(RequestForm):
         self.add("scale", "Scale", Choice([("hazard", "Proportional hazards"), ("odds", "Proportional odds")]), section)
         self.add("df", "Degrees of freedom (1 to 10)", Number("4", whole=True), section)
         self.add("knots", "Or knots, in years", NumberList("Placed by the data"), section)
-        self._life_table = self.add("life_table", "Excess hazard over a life table", Choice([(None, "No")]), section)
+        self._life_table = self.add("life_table", "Excess hazard over a life table", OptionalTableChoice("No"), section)
         for key, label in {
             "chance": "Also predicting which cause (α)",
             "timing": "Also predicting how soon (η)",
@@ -108,8 +106,3 @@ class ModelForm(RequestForm):
                 field.edit.setPlaceholderText(f"{default:g}" if (default := getattr(defaults, key)) else otherwise)
         self.refresh()
         self.changed.emit()
-
-    def _offer_life_tables(self, entries: list[LifeTableEntry]) -> None:
-        chosen = self._life_table.value()
-        offered = {None: "No", chosen: chosen or "No"} | {entry.name: entry.title for entry in entries if entry.table}
-        self._life_table.set_options(offered.items())

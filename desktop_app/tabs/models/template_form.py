@@ -6,7 +6,7 @@ from typing import Any
 from PySide6.QtCore import QSignalBlocker
 from PySide6.QtWidgets import QPushButton
 
-from desktop_app.widgets.fields import Choice, FormField, Number, NumberList, Tick
+from desktop_app.widgets.fields import Choice, FormField, Number, NumberList, Tick, YearSpan
 from desktop_app.widgets.file_dialogs import ask_to_open
 from desktop_app.widgets.foldout import Foldout
 from desktop_app.widgets.messages import literal, plain_label
@@ -105,17 +105,6 @@ class LevelAnswers(FormField):
         self.changed.emit()
 
 
-class YearRange(NumberList):
-    def parse(self, text: str) -> Any:
-        years = super().parse(text.replace("to", " ").replace("-", " ").replace("–", " "))
-        if len(years or ()) != 2:
-            raise Refusal("Give the first year and the last.", 'Write them like "2014-2020".')
-        return years
-
-    def write(self, value: Any) -> str:
-        return "-".join(map(str, value))
-
-
 class TemplateForm(RequestForm):
     kinds = ("template",)
     noun = "Template"
@@ -131,7 +120,7 @@ class TemplateForm(RequestForm):
         self._mapping = self.add("columns", "", ColumnMapping())
         self.add("levels", "", LevelAnswers())
         more = self.add_section()
-        self.add("years", "Years of diagnosis", YearRange("All", whole=True), more)
+        self.add("years", "Years of diagnosis", YearSpan("All"), more)
         self._unknown = self.add("keep_unknown", "", Tick("Keep unknown stage", ticked=True), more)
         self._landmark = self.add("block_landmark", "Landmark for later inputs (years)", Number(), more)
         hint = "For a score derived from conditions."

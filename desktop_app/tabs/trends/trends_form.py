@@ -8,12 +8,12 @@ import msgspec
 from PySide6.QtCore import QSignalBlocker
 from PySide6.QtGui import QShowEvent
 
-from desktop_app.tabs.life_tables.form_fields import Period, StrataColumns, TableChoice
 from desktop_app.tabs.trends.file_fields import ColumnMapper, GroupPicker, SourceField
 from desktop_app.widgets.cohort_fields import CauseChoice, ColumnChoice
-from desktop_app.widgets.fields import Choice, Number, NumberList, Tick
+from desktop_app.widgets.fields import Choice, Number, NumberList, Tick, YearSpan
 from desktop_app.widgets.file_dialogs import SPREADSHEET_SUFFIXES, ask_to_open
 from desktop_app.widgets.job import JobRunner
+from desktop_app.widgets.life_table_fields import StrataColumns, TableChoice
 from desktop_app.widgets.request_form import RequestForm
 from desktop_app.widgets.session import Session
 from engine.analyses.request import Request
@@ -109,7 +109,7 @@ class TrendsForm(RequestForm):
 
     def _add_model(self) -> None:
         whole = partial(Number, whole=True)
-        self.add("years", "Years of diagnosis", Period("All, or such as 1995-2020"))
+        self.add("years", "Years of diagnosis", YearSpan("All, or such as 1995-2020"))
         self.add("max_interval", "Years of follow-up", whole("All"))
         joinpoints = Choice((count, str(count)) for count in range(6))
         joinpoints.set_value(TrendsRequest(name="").max_joinpoints)
@@ -117,7 +117,7 @@ class TrendsForm(RequestForm):
 
         shown = self.add_section("What to show")
         self.add("show_intervals", "Survival at (years)", NumberList("1, 5, 10", whole=True), shown)
-        self.add("trend_years", "Average change over the years", Period("Such as 2010-2020"), shown)
+        self.add("trend_years", "Average change over the years", YearSpan("Such as 2010-2020"), shown)
         self.add("projected_years", "Project ahead (years)", whole("5"), shown)
         self.add("survived", "Among those who reached (years)", whole("0"), shown)
         self.add("show_years", "Whole curves for the years", NumberList("First, middle and last", whole=True), shown)

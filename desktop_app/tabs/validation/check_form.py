@@ -10,7 +10,7 @@ from desktop_app.widgets.fields import Choice
 from desktop_app.widgets.file_dialogs import SPREADSHEETS, ask_to_open
 from desktop_app.widgets.foldout import Foldout
 from desktop_app.widgets.input_matcher import InputMatcher
-from desktop_app.widgets.job import JobRunner
+from desktop_app.widgets.life_table_fields import OptionalTableChoice
 from desktop_app.widgets.request_form import RequestForm
 from desktop_app.widgets.session import Session
 from engine.analyses.validate import FITTED_PATIENTS, MAIN_COHORT
@@ -19,7 +19,6 @@ from engine.errors import Refusal
 from engine.fitting.choosing import EACH_CAUSE
 from engine.prediction.calculator import Calculator
 from engine.prediction.input_matching import column_named_like
-from engine.prediction.life_table_library import LifeTableEntry, life_table_entries
 from engine.prediction.wording import ALL_CAUSES
 from engine.results.phrases import capitalised
 from engine.validation.outcomes import causes_offered, life_table_of
@@ -55,7 +54,6 @@ class CheckForm(RequestForm):
     def __init__(self, session: Session, model: ModelChoice) -> None:
         super().__init__(session)
         self._awaited: str | None = None  # a cohort that the Cohort tab is importing for this form
-        self._life_tables = JobRunner(self)
         self.model = self.add("model", "Model", model)
         self.cohorts = self.add_cohort_choice("Patients")
         opener = QPushButton("Open another spreadsheet…")
@@ -70,7 +68,7 @@ class CheckForm(RequestForm):
         """Call this once the page's main fields are in place."""
         section = self.add_section("Match the model's inputs")
         self.matching = Matching(self, section)
-        self._life_table = self.add("life_table", "Life table", Choice([(None, "The model's own")]), section)
+        self._life_table = self.add("life_table", "Life table", OptionalTableChoice("The model's own"), section)
         self.model.read.connect(self.fit_to_model)
 
     def refresh(self) -> None:
@@ -91,8 +89,8 @@ class CheckForm(RequestForm):
         if calculator is not None and not excess:
             self._life_table.set_value(None)
         self.show_field("life_table", excess or self._life_table.value() is not None)
-        if excess and self._life_table.box.count() <= 2 and not self._life_tables.busy:
-            self._life_tables.start(lambda _progress: life_table_entries(), self._offer_life_tables)
+        if excess and self._life_table.box.count() <= 2 and not self._life_table.reader.busy:
+            self._life_table.read_library()
 
     def table(self) -> dict[str, Any]:
         if self.model.value() is None:
@@ -110,13 +108,6 @@ class CheckForm(RequestForm):
         if len(offered) > 1 and (self.each_cause or chosen == EACH_CAUSE):
             options.append((EACH_CAUSE, "Each cause in turn"))
         self._cause.set_options(options)
-
-    def _offer_life_tables(self, entries: list[LifeTableEntry]) -> None:
-        chosen = self._life_table.value()
-        titles = {entry.name: entry.title for entry in entries if entry.table is not None}
-        self._life_table.set_options(
-            ({None: "The model's own"} | ({chosen: chosen} if chosen else {}) | titles).items()
-        )
 
     def _open_spreadsheet(self) -> None:
         if path := ask_to_open(self, "Open another cohort's spreadsheet", SPREADSHEETS):

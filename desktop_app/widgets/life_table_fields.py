@@ -1,19 +1,34 @@
-"""The controls that only the comparison with the general population has."""
+"""Controls for choosing a life table and matching patients to it."""
 
-import re
 from collections.abc import Iterable, Sequence
 from typing import Any
 
 from PySide6.QtCore import QSignalBlocker, Signal
 
 from desktop_app.widgets.cohort_fields import ColumnChoice
-from desktop_app.widgets.fields import Checklist, Choice, FormField, Text
+from desktop_app.widgets.fields import Checklist, Choice, FormField
+from desktop_app.widgets.job import JobRunner
 from desktop_app.widgets.messages import plain_label
 from engine.cohort.cohort import Cohort
-from engine.errors import Refusal
-from engine.prediction.life_table_library import LifeTableEntry
+from engine.prediction.life_table_library import LifeTableEntry, life_table_entries
 
 _SEVERAL = ("several",)  # no table's name can equal it
+
+
+class OptionalTableChoice(Choice):
+    """One of the library's tables, or none."""
+
+    def __init__(self, none: str) -> None:
+        super().__init__([(None, none)])
+        self._none = none
+        self.reader = JobRunner(self)
+
+    def read_library(self) -> None:
+        self.reader.start(lambda _progress: life_table_entries(), self._show_library)
+
+    def _show_library(self, entries: Sequence[LifeTableEntry]) -> None:
+        kept = {chosen: chosen} if (chosen := self.value()) else {}
+        self.set_options({None: self._none, **kept, **_titles(entries)}.items())
 
 
 class TableChoice(FormField):
@@ -34,7 +49,7 @@ class TableChoice(FormField):
 
     def show_library(self, entries: Sequence[LifeTableEntry]) -> None:
         """A name that the library lacks, such as a study's own file, stays chosen."""
-        self._options = [(entry.name, entry.title) for entry in entries if entry.table is not None]
+        self._options = list(_titles(entries).items())
         self.set_value(self.value())
 
     def names(self) -> list[str]:
@@ -105,11 +120,5 @@ class StrataColumns(FormField):
         return self._choices[name]
 
 
-class Period(Text):
-    def parse(self, text: str) -> list[int]:
-        if not (found := re.fullmatch(r"(\d{4})(?:\s*(?:[-–,;\s]|to)\s*(\d{4}))?", text)):
-            raise Refusal(f'"{text}" is not a period.', "Write its first and last year, as in 2018-2020.")
-        return [int(found[1]), int(found[2] or found[1])]
-
-    def write(self, value: Any) -> str:
-        return "-".join(map(str, value))
+def _titles(entries: Sequence[LifeTableEntry]) -> dict[str, str]:
+    return {entry.name: entry.title for entry in entries if entry.table is not None}
