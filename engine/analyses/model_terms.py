@@ -20,6 +20,10 @@ def term_title(term: Term) -> str:
     return " × ".join(term.columns)
 
 
+def level_title(column: str, level: str) -> str:
+    return f"{column}: {level}"
+
+
 def coefficient_titles(terms: Sequence[Term]) -> Callable[[str], str]:
     """For any coefficient's name, even where a family has put a parameter before the term's or a time after it."""
     titles = {name: title for term in terms for name, title in zip(term.names, _titles(term), strict=True)}
@@ -63,7 +67,7 @@ def _titles(term: Term) -> list[str]:
     if isinstance(term, Interaction):
         return [f"{first} × {second}" for second in _titles(term.of[1]) for first in _titles(term.of[0])]
     if isinstance(term, Categorical):
-        return [f"{term.column}: {level}" for level in term.levels[1:]]
+        return [level_title(term.column, level) for level in term.levels[1:]]
     if isinstance(term, Spline):
         return [f"{term.column}, spline part {place}" for place in range(1, len(term.knots))]
     return [term.column]

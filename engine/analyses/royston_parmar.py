@@ -10,6 +10,7 @@ import numpy as np
 from engine.analyses import model_effects
 from engine.analyses.fit_against_observed import fit_against_observed
 from engine.analyses.model_request import FamilyReport, ModelRequest
+from engine.analyses.model_terms import coefficient_titles, term_title
 from engine.analyses.request import Context, Findings
 from engine.analyses.royston_parmar_hazards import hazard_report, varying_terms
 from engine.cohort.cohort import Cohort
@@ -71,7 +72,7 @@ class RoystonParmarRequest(ModelRequest, frozen=True, kw_only=True, tag="royston
         hazards, tables = hazard_report(fit)
         status = np.sum([cohort.events(name) * code for code, name in enumerate(fit.model.outcomes, 1)], axis=0)
         observed = None if background is None else _net_survival(background, fit.model.span, portion(progress, 0, 0.5))
-        varying = [term.label for term in varying_terms(fit)]
+        varying = [term_title(term) for term in varying_terms(fit)]
         return FamilyReport(
             title=f"Royston-Parmar {'' if background is None else 'excess hazard '}model",
             methods=self._methods(fit),
@@ -111,7 +112,8 @@ class RoystonParmarRequest(ModelRequest, frozen=True, kw_only=True, tag="royston
         if fit.model.landmark > 0:
             sentences.append("Its clock started at the landmark.")
         if self.time_varying:
-            own = listed(f"{name} ({df} df)" for name, df in self.time_varying.items())
+            title = coefficient_titles(fit.terms)
+            own = listed(f"{title(name)} ({df} df)" for name, df in self.time_varying.items())
             sentences.append(f"Time-varying effects, each a spline in log time, were included for {own}.")
         if fit.background is not None:
             sentences.append(
@@ -130,10 +132,12 @@ def _net_survival(background: Background, span: tuple[float, float], progress: P
 
 
 def _knot_table(fit: RoystonParmarFit) -> Table:
+    title = coefficient_titles(fit.terms)
     rows: list[Row] = [
         {
             "cause": outcome,
             "spline": name,
+            "label": title(name),
             "years": (fit.model.landmark + np.exp(knots)).tolist(),
             "log_years": list(knots),
         }
@@ -142,7 +146,7 @@ def _knot_table(fit: RoystonParmarFit) -> Table:
     ]
     fields = (
         *model_effects.cause_field(fit),
-        Field("spline", "Spline"),
+        Field("label", "Spline"),
         Field("years", "Knots (years)", Style.NUMBER, 3),
     )
     return Table("knots", "Knots of the splines in time", fields, rows)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from engine.analyses.model_effects import CHI_SQUARED_FIELDS, cause_field, wald_test
+from engine.analyses.model_terms import TERM_FIELD, level_title, term_title
 from engine.arrays import FloatArray
 from engine.cohort.cohort import Cohort
 from engine.columns import Numbers, patients_from
@@ -58,7 +59,7 @@ def hazard_report(fit: RoystonParmarFit) -> tuple[list[Plot], list[Table]]:
         return plots, []
     fields = (
         *cause_field(fit),
-        Field("term", "Term"),
+        TERM_FIELD,
         Field("against", "Against"),
         Field("time", "Years", Style.TIME),
         Field("ratio", capitalised(f"{_hazard(fit)} ratio"), Style.NUMBER, limits=("lower", "upper")),
@@ -180,6 +181,7 @@ def _ratio_rows(fit: RoystonParmarFit, outcome: int, typical: Profile, contrast:
             yield {
                 "cause": fit.model.outcomes[outcome],
                 "term": f"{contrast.column}={_text(value)}",
+                "label": level_title(contrast.column, _text(value)),
                 "against": _text(contrast.values[0]),
                 "time": time,
                 "ratio": ratio,
@@ -194,10 +196,11 @@ def _test_table(fit: RoystonParmarFit) -> Table:
         for term in varying_terms(fit):
             names = _names_of(fit, outcome, term)
             changing = [name for name in names if name.removesuffix(VARYING_CONSTANT) not in term.names]
-            for label, tested in ((term.label, names), (f"{term.label} (change with time)", changing)):
+            for aspect, tested in (("", names), (" (change with time)", changing)):
                 chisq, df, p = wald_test(part, tested)
-                rows.append({"cause": part.cause, "term": label, "chisq": chisq, "df": df, "p": p})
-    fields = (*cause_field(fit), Field("term", "Term"), *CHI_SQUARED_FIELDS)
+                named = {"cause": part.cause, "term": term.label + aspect, "label": term_title(term) + aspect}
+                rows.append(named | {"chisq": chisq, "df": df, "p": p})
+    fields = (*cause_field(fit), TERM_FIELD, *CHI_SQUARED_FIELDS)
     return Table("time_varying_tests", "Tests of the effects that vary with time", fields, rows)
 
 

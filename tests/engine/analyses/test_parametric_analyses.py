@@ -81,6 +81,14 @@ def test_a_time_varying_effect_is_shown_as_a_curve_and_never_as_one_ratio():
     assert "hazard_ratio_cancer_group" in [figure.name for figure in result.figures]
 
 
+def test_time_varying_terms_are_shown_in_words():
+    result = run_analyses(COHORT, SPLINE | {"cause": "cancer", "df": 2, "time_varying": {"group=b": 1}}).result
+    assert set(column(result, "time_varying_ratios", "label")) == {"group: b", "group: c"}
+    assert column(result, "knots", "label") == ["baseline", "group: b"]
+    assert column(result, "knots", "spline") == ["baseline", "group=b"]
+    assert "group=" not in result_text(result) + result.methods
+
+
 def test_an_excess_hazard_recovers_what_was_added_to_the_life_tables():
     random, size = np.random.default_rng(2), 6000
     sex, start = Labels(random.integers(2, size=size), SEXES), np.full(size, np.datetime64("2005-01-01"))
