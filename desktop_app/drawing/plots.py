@@ -10,7 +10,7 @@ import math
 import pyqtgraph as pg
 from PySide6.QtCore import QEvent, QPointF, QRectF, QSize, Qt
 from PySide6.QtGui import QMouseEvent, QPainter, QPixmap, QResizeEvent, QWheelEvent
-from PySide6.QtWidgets import QSizePolicy, QToolTip, QWidget
+from PySide6.QtWidgets import QSizePolicy, QToolTip
 
 from desktop_app.drawing.forest_drawing import ForestDrawing
 from desktop_app.drawing.plot_drawing import PlotDrawing
@@ -43,19 +43,14 @@ def paint_drawing(painter: QPainter, corner: QPointF, drawing: Drawing) -> None:
     painter.restore()
 
 
-def paint_figure(painter: QPainter, rect: QRectF, figure: Figure, text_size: int = TEXT_SIZE) -> None:
-    """As vectors and real text, on any thread. The title and note are left to the caller."""
-    paint_drawing(painter, rect.topLeft(), lay_out(figure, rect.width(), rect.height(), text_size))
-
-
 class PlotView(pg.GraphicsView):  # type: ignore[misc]  # pyqtgraph has no type information
     """Shows one figure, with values on hover. It neither pans nor zooms, and leaves the wheel to the page."""
 
-    def __init__(self, parent: QWidget | None = None) -> None:
+    def __init__(self) -> None:
         self._figure: Figure | None = None
         self._drawing: Drawing | None = None
         self._picture: QPixmap | None = None
-        super().__init__(parent, useOpenGL=False, background=PAPER)
+        super().__init__(useOpenGL=False, background=PAPER)
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
 

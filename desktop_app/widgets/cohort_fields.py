@@ -19,12 +19,12 @@ def variables(cohort: Cohort | None, kinds: Kinds = (Numbers, Labels)) -> list[s
 
 
 class ColumnChoice(Choice):
-    def __init__(self, none: str = "None", kinds: Kinds = (Numbers, Labels)) -> None:
+    def __init__(self, none: str = "None") -> None:
         super().__init__([(None, none)])
-        self._none, self._kinds = none, kinds
+        self._none = none
 
     def offer(self, cohort: Cohort | None) -> None:
-        self.set_options([(None, self._none), *((name, name) for name in variables(cohort, self._kinds))])
+        self.set_options([(None, self._none), *((name, name) for name in variables(cohort))])
 
 
 class ColumnChecklist(Checklist):

@@ -2,20 +2,9 @@
 
 import numpy as np
 
-from engine.arrays import BoolArray, FloatArray, IntArray
-from engine.curves.curve import Curve, Tally, tally
+from engine.arrays import FloatArray
+from engine.curves.curve import Curve, Tally
 from engine.curves.kaplan_meier import greenwood_terms
-
-
-def aalen_johansen(
-    time: FloatArray,
-    status: IntArray | BoolArray,
-    cause: int = 1,
-    entry: FloatArray | None = None,
-    weights: FloatArray | None = None,
-) -> Curve:
-    """The risk of `status == cause`; 0 is censoring and any other status competes. With one cause, 1 - Kaplan-Meier."""
-    return incidence_curve(tally(time, status, entry, weights), cause)
 
 
 def incidence_curve(counts: Tally, cause: int) -> Curve:

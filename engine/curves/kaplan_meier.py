@@ -36,11 +36,9 @@ class Mean:
         return Mean(self.estimate - independent.estimate, float(np.hypot(self.se, independent.se)))
 
 
-def kaplan_meier(
-    time: FloatArray, event: BoolArray, entry: FloatArray | None = None, weights: FloatArray | None = None
-) -> Curve:
-    """Survival with Greenwood's error. Weights are frequencies, as in a bootstrap sample."""
-    return survival_curve(tally(time, event, entry, weights))
+def kaplan_meier(time: FloatArray, event: BoolArray, entry: FloatArray | None = None) -> Curve:
+    """Survival with Greenwood's error."""
+    return survival_curve(tally(time, event, entry))
 
 
 def survival_curve(counts: Tally) -> Curve:

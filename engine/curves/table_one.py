@@ -19,19 +19,16 @@ from engine.curves.kaplan_meier import follow_up_curve, median
 from engine.errors import Refusal
 from engine.progress import Progress, silent
 from engine.results.phrases import capitalised, quoted
-from engine.results.tables import Cell, Field, Share, Style, Table
+from engine.results.tables import Cell, Cells, Field, Share, Style, Table
 
 MOST_LEVELS = 200
 MOST_CODES = 6
-
-Cells = dict[str, Cell]
 
 
 def table_one(
     groups: Mapping[str, Patients],
     cohorts: Sequence[Cohort] = (),
     *,
-    tests: bool = True,
     everyone: Patients | None = None,
     name: str = "table_1",
     title: str = "Characteristics of the patients",
@@ -49,13 +46,13 @@ def table_one(
     for place, variable in enumerate(variables):
         progress(place / len(variables), f"Describing {variable}")
         columns = [patients[variable] for _, patients in shown]
-        rows += _variable_rows(variable, columns, compared if tests and len(groups) > 1 else None)
+        rows += _variable_rows(variable, columns, compared if len(groups) > 1 else None)
     rows += _follow_up_rows(cohorts) if cohorts else []
 
     fields = [Field("variable", "Characteristic"), Field("level", "")]
     fields += [Field(f"group_{place}", label, Style.COUNT, missing="–") for place, (label, _) in enumerate(shown)]
     notes = ["Percentages are of the patients with a value, except in the rows that count missing values."]
-    if tests and len(groups) > 1:
+    if len(groups) > 1:
         fields += [Field("p", "p", Style.P_VALUE, missing="no test")]
         sparse = quoted(str(row["variable"]) for row in rows if "Fisher" in str(row.get("test")))
         notes.append(
@@ -63,7 +60,7 @@ def table_one(
             + (f", but Fisher's test for {sparse}" if sparse else "")
             + ". They are not adjusted for the number of comparisons."
         )
-    if tests and len(groups) == 2:
+    if len(groups) == 2:
         fields.insert(-1, Field("smd", "SMD", Style.NUMBER, missing="–"))
         notes.append("SMD is the standardised mean difference: above about 0.1, the groups differ noticeably.")
     return Table(name, title, tuple(fields), rows, " ".join(notes))

@@ -26,7 +26,6 @@ class Maximum:
     covariance: FloatArray
     converged: bool
     diverging: BoolArray  # parameters that were still running away when the likelihood had levelled off
-    iterations: int
 
 
 @dataclass(slots=True)
@@ -74,7 +73,7 @@ def maximise(
             if promised < tolerance:
                 # Towards an infinite estimate the gain fades while the steps stay large.
                 diverging = np.abs(step) > max(1e-3, 100 * tolerance**0.5)
-                return Maximum(estimate + step, loglik, covariance, concave, diverging, iteration)
+                return Maximum(estimate + step, loglik, covariance, concave, diverging)
             rounding = 1e-13 * (abs(loglik) + 1)
             for _ in range(MOST_HALVINGS):
                 trial = likelihood(estimate + step)
@@ -86,7 +85,7 @@ def maximise(
                 break
             estimate = estimate + step
             loglik, score, information = trial
-    return Maximum(estimate, loglik, covariance, False, np.abs(step) > 1e-3, iteration)
+    return Maximum(estimate, loglik, covariance, False, np.abs(step) > 1e-3)
 
 
 def holding(likelihood: Likelihood, values: FloatArray, free: BoolArray) -> Likelihood:

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from engine.arrays import BoolArray, FloatArray
+from engine.arrays import FloatArray
 from engine.numerics.newton import Maximum, Pulse, maximise
 from engine.numerics.partial_likelihood import EventTimes, FollowUp, PartialLikelihood, Point
 from engine.numerics.sandwich import score_variance
@@ -34,19 +34,6 @@ class Regression:
     @property
     def sound(self) -> bool:
         return self.maximum.converged and not self.maximum.diverging.any()
-
-
-def cox_regression(x: FloatArray, time: FloatArray, event: BoolArray, entry: FloatArray | None = None) -> Regression:
-    """With Efron's ties. `x` is rows x predictors, of moderate size. It never refuses: look at `sound`."""
-    return regress(EventTimes(FollowUp(time, event, entry)), np.ascontiguousarray(x - x.mean(axis=0)))
-
-
-def fine_gray_regression(
-    x: FloatArray, time: FloatArray, event: BoolArray, competing: BoolArray, entry: FloatArray | None = None
-) -> Regression:
-    """Like `cox_regression`, with sandwich errors."""
-    follow_up = FollowUp(time, event, entry, efron=False, competing=competing)
-    return regress(EventTimes(follow_up), np.ascontiguousarray(x - x.mean(axis=0)))
 
 
 def regress(

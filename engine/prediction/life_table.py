@@ -116,11 +116,9 @@ class LifeTable(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True, f
         who = listed(filter(None, [f"the whole {sex} population", country]), "of")
         raise Refusal(f'"{self.title}" has no rates for {who}.', "Import a life table that has them.")
 
-    def expected_survival(
-        self, sex: str, age: float, start: dt.date, times: FloatArray, country: str | None = None
-    ) -> FloatArray:
+    def expected_survival(self, sex: str, age: float, start: dt.date, times: FloatArray) -> FloatArray:
         """The chance that someone of this exact age on `start` is alive so many years later."""
-        series = self.series_for(sex, country)
+        series = self.series_for(sex)
         if not series.ages[0] <= age <= OLDEST_AGE:
             raise Refusal(f'"{self.title}" has no rates for the age of {age:.0f}.')
         grid = rate_grid([series], start.year, start.year + int(np.max(times, initial=0)) + 1)

@@ -74,10 +74,10 @@ class LifeLines:
             total[stretch.people] = stretch.hazard[-1]
         return total
 
-    def cumulative_hazards(self, days: FloatArray, progress: Progress = silent) -> FloatArray:
+    def cumulative_hazards(self, days: FloatArray) -> FloatArray:
         """From the start to each of the same days for everyone: people x days."""
         total = np.zeros((len(days), len(self)))
-        for place, people, hazard in self.hazards_on(days, progress):
+        for place, people, hazard in self.hazards_on(days):
             total[place, people] = hazard
         return total.T
 

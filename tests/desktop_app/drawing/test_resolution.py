@@ -15,10 +15,10 @@ DRAW = """
 import sys
 from pathlib import Path
 import numpy as np
-from PySide6.QtCore import QRectF
+from PySide6.QtCore import QPointF
 from PySide6.QtWidgets import QApplication
 from desktop_app.drawing.pages import Paper, paint_pages, printer_for, save_pdf
-from desktop_app.drawing.plots import paint_figure
+from desktop_app.drawing.plots import lay_out, paint_drawing
 from desktop_app.drawing.theme import apply_theme
 from engine.results.figures import Axis, Line, Plot, Points
 
@@ -29,7 +29,7 @@ marks = [
     Line("", np.array([0.0, 2.0]), np.array([0.7, 0.7]), colour=1),
 ]
 plot = Plot("p", "", Axis("Years", (0, 5), 1), Axis("Alive (%)", (0, 1), 0.1, percent=True), marks)
-paint = lambda pages: paint_figure(pages.painter, QRectF(20, 30, 500, 400), plot)
+paint = lambda pages: paint_drawing(pages.painter, QPointF(20, 30), lay_out(plot, 500, 400))
 save_pdf(Path(sys.argv[1], "saved.pdf"), paint, Paper.A4)
 printer = printer_for(Paper.LETTER)
 printer.setOutputFileName(str(Path(sys.argv[1], "printed.pdf")))

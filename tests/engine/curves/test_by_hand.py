@@ -1,8 +1,9 @@
 import numpy as np
 import pytest
 
-from engine.curves.aalen_johansen import aalen_johansen
+from engine.curves.aalen_johansen import incidence_curve
 from engine.curves.comparison import gray, log_rank
+from engine.curves.curve import tally
 from engine.curves.differences import compare_counts, compare_numbers, standardised_difference_of_counts
 from engine.curves.figures import RESOLUTION, curve_line, default_times, numbers_at_risk, time_axis
 from engine.curves.kaplan_meier import kaplan_meier, median, restricted_mean
@@ -31,7 +32,7 @@ def test_survival_with_a_censoring_tied_to_an_event():
 def test_nothing_is_carried_beyond_follow_up():
     curve = kaplan_meier(TIME, EVENT)
     assert np.isnan([curve.at([5.01]).estimate[0], restricted_mean(curve, 5.01).estimate]).all()
-    assert np.isnan(aalen_johansen(TIME, EVENT).at([5.01]).estimate[0])
+    assert np.isnan(incidence_curve(tally(TIME, EVENT), 1).at([5.01]).estimate[0])
 
 
 def test_a_curve_that_has_reached_zero_stays_there_without_an_interval():
@@ -49,17 +50,17 @@ def test_the_risks_and_survival_add_up_to_one(seed):
     time, status, entry, _ = random_patients(seed)
     times = np.arange(15.0)
     survival = kaplan_meier(time, status > 0, entry).at(times)
-    risks = sum(aalen_johansen(time, status, cause, entry).at(times).estimate for cause in (1, 2))
+    risks = sum(incidence_curve(tally(time, status, entry), cause).at(times).estimate for cause in (1, 2))
     np.testing.assert_allclose(risks, 1 - survival.estimate, atol=1e-12)
-    np.testing.assert_allclose(aalen_johansen(time, status > 0, 1, entry).at(times).se, survival.se, atol=1e-12)
+    np.testing.assert_allclose(incidence_curve(tally(time, status > 0, entry), 1).at(times).se, survival.se, atol=1e-12)
 
 
 @pytest.mark.parametrize("seed", range(10))
 def test_weights_are_repeats_and_the_risk_set_is_a_plain_count(seed):
     time, status, entry, random = random_patients(seed)
     weights, times = random.integers(0, 3, len(time)), random.permutation(np.arange(1, 16.0))
-    weighted = aalen_johansen(time, status, 1, entry, weights.astype(float))
-    repeated = aalen_johansen(time.repeat(weights), status.repeat(weights), 1, entry.repeat(weights))
+    weighted = incidence_curve(tally(time, status, entry, weights.astype(float)), 1)
+    repeated = incidence_curve(tally(time.repeat(weights), status.repeat(weights), entry.repeat(weights)), 1)
     np.testing.assert_allclose(weighted.at(times).estimate, repeated.at(times).estimate, atol=1e-12)
     np.testing.assert_allclose(weighted.at(times).se, repeated.at(times).se, atol=1e-12)
     assert weighted.at_risk(times).tolist() == [weights[(entry < t) & (t <= time)].sum() for t in times]

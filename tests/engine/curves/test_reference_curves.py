@@ -1,8 +1,9 @@
 import numpy as np
 
 from engine.cohort.selection import from_landmark
-from engine.curves.aalen_johansen import aalen_johansen
+from engine.curves.aalen_johansen import incidence_curve
 from engine.curves.comparison import gray, log_rank
+from engine.curves.curve import tally
 from engine.curves.kaplan_meier import follow_up_curve, kaplan_meier, median, restricted_mean
 from engine.numerics.risk_sets import risk_sets
 from tests.reference.cases import assert_matches, cases, cohort_of
@@ -51,7 +52,7 @@ def test_aalen_johansen_agrees_with_r(case):
     for name, group in cohort.groups(case.get("group")).items():
         got["groups"][name] = size_of(group) | {"causes": {}}
         for code, cause in enumerate(cohort.causes, 1):
-            values = aalen_johansen(group.time, group.status, code).at(np.array(case["times"]))
+            values = incidence_curve(tally(group.time, group.status), code).at(np.array(case["times"]))
             got["groups"][name]["causes"][cause] = {
                 "time": case["times"],
                 "incidence": values.estimate,

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from engine.numerics.partial_likelihood import EventTimes, FollowUp, PartialLikelihood
-from engine.numerics.regression import cox_regression, fine_gray_regression
+from engine.numerics.regression import regress
 from engine.prediction.terms import design_matrix
 from tests.hazards_support import COLUMNS, TERMS, competing_cohort
 
@@ -57,10 +57,15 @@ def test_weights_are_duplicated_rows_in_any_order(kind, late):
         np.testing.assert_allclose(first, second, rtol=1e-10)
 
 
+def regression_on(x, *follow_up, **options):
+    return regress(EventTimes(FollowUp(*follow_up, **options)), np.ascontiguousarray(x - x.mean(axis=0)))
+
+
 def test_fine_gray_without_competing_events_is_cox():
     cohort = competing_cohort()
     x, event = design_matrix(TERMS, cohort.patients(COLUMNS)), cohort.events()
-    cox, fine_gray = cox_regression(x, cohort.time, event), fine_gray_regression(x, cohort.time, event, event & False)
+    cox = regression_on(x, cohort.time, event)
+    fine_gray = regression_on(x, cohort.time, event, efron=False, competing=event & False)
     np.testing.assert_allclose(fine_gray.estimate, cox.estimate, rtol=1e-9)
     np.testing.assert_allclose(fine_gray.maximum.covariance, cox.covariance, rtol=1e-9)
 
@@ -68,7 +73,9 @@ def test_fine_gray_without_competing_events_is_cox():
 def test_fine_gray_under_delayed_entry():
     cohort = competing_cohort(900, 5, late=True)
     x = design_matrix(TERMS, cohort.patients(COLUMNS))
-    regression = fine_gray_regression(x, cohort.time, cohort.status == 1, cohort.status == 2, cohort.entry)
+    regression = regression_on(
+        x, cohort.time, cohort.status == 1, cohort.entry, efron=False, competing=cohort.status == 2
+    )
     # R survival: finegray(Surv(entry, time, status) ~ ., id = id), then coxph with its weights and cluster = id
     assert regression.estimate == pytest.approx([0.583816, 0.3296704, 0.5983755], rel=1e-6)
     assert regression.se == pytest.approx([0.06422457, 0.1403269, 0.1394667], rel=1e-6)
@@ -78,6 +85,6 @@ def test_a_large_cohort_reaches_the_maximum_from_its_trial_fit():
     cohort = competing_cohort(24_000, grain=0.01)
     rare = np.arange(24_000) % 4000 == 1  # none of them is in the trial
     x = np.column_stack([design_matrix(TERMS, cohort.patients(COLUMNS)), rare])
-    regression = cox_regression(x, cohort.time, cohort.events())
+    regression = regression_on(x, cohort.time, cohort.events())
     assert regression.sound
     assert np.abs(regression.point.score() * regression.se).max() < 1e-6
