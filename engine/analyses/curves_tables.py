@@ -17,10 +17,9 @@ from engine.numerics.inference import chi_squared_p
 from engine.numerics.risk_sets import slack
 from engine.progress import Progress
 from engine.results.phrases import capitalised, years
-from engine.results.tables import Field, Row, Style, Table
+from engine.results.tables import LIMITS, P_FIELD, PATIENTS_FIELD, Field, Row, Style, Table
 
 EARLY_DAYS = (30, 90)
-LIMITS = ("lower", "upper")
 
 
 def tables(curves: GroupedCurves, times: FloatArray, rmst_to: float | None, progress: Progress) -> list[Table]:
@@ -83,7 +82,7 @@ def _medians(curves: GroupedCurves) -> Table:
     follow_up_limits = ("follow_up_lower", "follow_up_upper")
     fields = (
         *_group_field(curves),
-        Field("n", "Patients", Style.COUNT),
+        PATIENTS_FIELD,
         Field("events", f"{wording.event_noun.capitalize()}s", Style.COUNT),
         Field("estimate", "Median, years (95% CI)", Style.NUMBER, limits=LIMITS, missing="not reached"),
         Field("follow_up_estimate", "Median follow-up", Style.NUMBER, limits=follow_up_limits, missing="not reached"),
@@ -110,7 +109,7 @@ def _tests(curves: GroupedCurves) -> Table:
         Field("label", "Compared"),
         Field("chisq", "Chi-squared", Style.NUMBER),
         Field("df", "df", Style.WHOLE, missing="–"),
-        Field("p", "p", Style.P_VALUE),
+        P_FIELD,
     )
     notes = [f"Stratified by {curves.strata}."] if curves.strata else []
     notes += ["Gray's test is not defined where patients enter late."] if enters_late(cohort) else []
@@ -154,7 +153,7 @@ def _restricted_means(curves: GroupedCurves, to: float) -> Table:
     if len(rows) > 1:
         limits = ("difference_lower", "difference_upper")
         fields.append(Field("difference", f"Difference from {curves.groups[0].label}", Style.NUMBER, limits=limits))
-        fields.append(Field("p", "p", Style.P_VALUE))
+        fields.append(P_FIELD)
     span = f"from {years(cohort.landmark)} to {years(to)}" if cohort.landmark else f"within {years(to)}"
     note = f"The area under the curve of {survival_name(curves)}."
     return Table("restricted_mean", f"Restricted mean time {span}", tuple(fields), rows, note)

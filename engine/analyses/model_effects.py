@@ -15,13 +15,13 @@ from engine.numerics.splines import spline_basis
 from engine.prediction.terms import Categorical, Interaction, Numeric, Spline, Term
 from engine.results.figures import Axis, Figure, Forest, ForestRow, Guide, Line, Plot
 from engine.results.phrases import capitalised, listed
-from engine.results.tables import Cell, Field, Row, Style, Table
+from engine.results.tables import LIMITS, P_FIELD, PATIENTS_FIELD, Cell, Field, Row, Style, Table
 
 SIGNIFICANT = 0.05
 CHI_SQUARED_FIELDS = (
     Field("chisq", "Chi-squared", Style.NUMBER),
     Field("df", "Degrees of freedom", Style.WHOLE),
-    Field("p", "p", Style.P_VALUE),
+    P_FIELD,
 )
 
 
@@ -144,8 +144,8 @@ def _ratio_table(fit: Fit, alone: Sequence[Estimates], ratio: str) -> Table:
         Field("against", "Against"),
         Field("univariable_ratio", "Univariable", Style.NUMBER, limits=("univariable_lower", "univariable_upper")),
         Field("univariable_p", "p", Style.P_VALUE),
-        Field("ratio", "Multivariable", Style.NUMBER, limits=("lower", "upper")),
-        Field("p", "p", Style.P_VALUE),
+        Field("ratio", "Multivariable", Style.NUMBER, limits=LIMITS),
+        P_FIELD,
     )
     curved = "A curved effect has a figure instead of a ratio." if not all(map(_has_ratios, fit.terms)) else ""
     note = " ".join(filter(None, ["Both columns are for the same patients.", curved, _interaction_note(fit)]))
@@ -174,7 +174,7 @@ def fit_row(part: Estimates) -> Row:
 def _fit_table(fit: Fit) -> Table:
     fields = (
         Field("cause", "Cause"),
-        Field("n", "Patients", Style.COUNT),
+        PATIENTS_FIELD,
         Field("events", capitalised(f"{fit.cohort.wording.event_noun}s"), Style.COUNT),
         Field("loglik", "Log likelihood", Style.NUMBER),
         Field("aic", "AIC", Style.NUMBER),

@@ -7,7 +7,7 @@ from engine.cohort.loading import CHANGED_FILE
 from engine.columns import Numbers
 from engine.results.phrases import capitalised, counted, years
 from engine.results.result import Result
-from engine.results.tables import Field, Row, Share, Style, Table
+from engine.results.tables import PATIENTS_FIELD, Field, Row, Share, Style, Table
 from engine.sheets.read_column import Problem
 
 
@@ -51,7 +51,7 @@ def _problems(problems: tuple[Problem, ...]) -> Table:
 
 def _summary(cohort: Cohort, events: int) -> Table:
     fields = [
-        Field("n", "Patients", Style.COUNT),
+        PATIENTS_FIELD,
         Field("deaths", f"{capitalised(cohort.wording.event_noun)}s", Style.COUNT),
         Field("person_years", "Person-years", Style.NUMBER, 1),
         Field("mean_age", "Mean age", Style.NUMBER, 1, missing="not known"),
@@ -86,7 +86,7 @@ def _outcomes(cohort: Cohort) -> Table:
         {"outcome": capitalised(name), "n": Share(count, len(cohort))}
         for name, count in zip(names, counts, strict=True)
     ]
-    return Table("outcomes", "Outcomes", (Field("outcome", "Outcome"), Field("n", "Patients", Style.COUNT)), rows)
+    return Table("outcomes", "Outcomes", (Field("outcome", "Outcome"), PATIENTS_FIELD), rows)
 
 
 def _cautions(cohort: Cohort, events: int) -> list[str]:

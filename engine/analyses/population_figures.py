@@ -1,20 +1,18 @@
 """The figures of a comparison with the general population."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
 from engine.analyses.population_text import METHOD_NAMES, YEARLY_NAMES
 from engine.arrays import FloatArray
 from engine.curves.figures import curve_line, numbers_at_risk, share_axis, time_axis
-from engine.population.comparison import Comparison, Expected
+from engine.population.comparison import Comparison, Expected, Groups
 from engine.population.follow_up import in_days
 from engine.population.relative import unknown
 from engine.results.display import percent_text
 from engine.results.figures import Area, Axis, Dash, Figure, Forest, ForestRow, Guide, Line, Mark, Plot, Points
 from engine.results.phrases import years
-
-Groups = Mapping[str, Comparison]
 
 _POINTS = 600
 _SMOOTH_POINTS = 41  # Ederer I takes a pass over every patient for each

@@ -11,18 +11,16 @@ from engine.curves.curve import Estimates
 from engine.numerics.risk_sets import slack
 from engine.population import age_standards, relative
 from engine.population.checks import Coverage
-from engine.population.comparison import Comparison, Expected, at_whole_years
+from engine.population.comparison import Comparison, Expected, Groups, at_whole_years
 from engine.population.follow_up import FollowUp, in_days
 from engine.population.intervals import Intervals, intervals
 from engine.population.matching import Matched
 from engine.population.one_patient import pieces_of
 from engine.results.phrases import years
-from engine.results.tables import Cell, Field, Row, Style, Table
+from engine.results.tables import LIMITS, P_FIELD, PATIENTS_FIELD, TIME_FIELD, Cell, Field, Row, Style, Table
 
-Groups = Mapping[str, Comparison]
 Values = Mapping[str, FloatArray | IntArray]
 
-_TIME = Field("time", "Years", Style.TIME)
 _ROW = Field("row", "Row", Style.WHOLE)
 _MOST_PATIENTS_LISTED = 500
 
@@ -41,7 +39,7 @@ def survival(groups: Groups, show_relative: bool, method: Expected) -> Table:
             "relative_product": relative.ederer2_product(group.follow_up, group.expected_deaths).at(days).estimate,
         }
 
-    fields = [_TIME, Field("at_risk", "At risk", Style.COUNT), _share("observed", "Observed", limits=True)]
+    fields = [TIME_FIELD, Field("at_risk", "At risk", Style.COUNT), _share("observed", "Observed", limits=True)]
     one_method = show_relative or any(group.enters_late for group in groups.values())
     shown: list[Expected] = ["ederer2"] if one_method else expected
     fields += [_share(name, f"Expected, {METHOD_NAMES[name]}") for name in shown]
@@ -62,9 +60,9 @@ def mortality_ratios(groups: Groups) -> Table:
     fields = (
         Field("observed", "Deaths", Style.COUNT),
         Field("expected", "Expected deaths", Style.NUMBER, 1),
-        Field("estimate", "Ratio", Style.NUMBER, limits=("lower", "upper")),
+        Field("estimate", "Ratio", Style.NUMBER, limits=LIMITS),
         Field("chisq", "One-sample log-rank χ²", Style.NUMBER, 1),
-        Field("p", "p", Style.P_VALUE),
+        P_FIELD,
     )
     return Table("smr", "Standardised mortality ratio", (*_group_field(groups), *fields), rows)
 
@@ -79,7 +77,7 @@ def years_lost(groups: Groups) -> Table:
         Field("to", "Up to year", Style.TIME),
         Field("observed", "Years lived", Style.NUMBER),
         Field("expected", "Years expected", Style.NUMBER),
-        Field("estimate", "Years lost", Style.NUMBER, limits=("lower", "upper")),
+        Field("estimate", "Years lost", Style.NUMBER, limits=LIMITS),
     )
     note = "Means per patient: the area between the Ederer I and Kaplan-Meier curves."
     rows = [row(name, group) for name, group in groups.items()]
@@ -94,7 +92,7 @@ def methods(groups: Groups) -> Table:
     exact_names = {str(key): name for key, name in METHOD_NAMES.items() if key != "yearly"}
     names = {"observed": "Observed", **YEARLY_NAMES, **exact_names}
     note = "The three yearly methods have values at whole years only."
-    fields = [_TIME, *(_share(key, label) for key, label in names.items())]
+    fields = [TIME_FIELD, *(_share(key, label) for key, label in names.items())]
     return _by_time("methods", "Expected survival by each method", groups, fields, values, note)
 
 
@@ -105,7 +103,7 @@ def age_shift(groups: Groups, shift: float) -> Table:
         for change in (-shift, 0.0, shift)
         for row in _rows({"group": name, "shift": change}, group, _matchings(group.older_by(change)))
     ]
-    fields = [Field("shift", "Years added to every age", Style.TIME), _TIME]
+    fields = [Field("shift", "Years added to every age", Style.TIME), TIME_FIELD]
     fields += [_share(key, label) for key, label in {**YEARLY_NAMES, "ederer2": METHOD_NAMES["ederer2"]}.items()]
     return Table("age_shift", "Expected survival with every age shifted", (*_group_field(groups), *fields), rows)
 
@@ -118,16 +116,16 @@ def standardised(groups: Groups, standard: age_standards.Standard) -> list[Table
             head: Row = {"group": name, "ages": ages, "weight": weights[ages], "n": len(part.exit) if part else 0}
             rows += _rows(head, group, _named("pohar_perme", group.net_by_age[ages]))
     net = _share("pohar_perme", "Net, Pohar Perme", limits=True)
-    fields = (Field("ages", "Age at the start"), _share("weight", "Weight"), Field("n", "Patients", Style.COUNT))
+    fields = (Field("ages", "Age at the start"), _share("weight", "Weight"), PATIENTS_FIELD)
     return [
         _by_time(
             "standardised",
             f"Net survival standardised for age (ICSS {standard[-1]})",
             groups,
-            [_TIME, net],
+            [TIME_FIELD, net],
             lambda group: _named("pohar_perme", group.standardised_net(standard)),
         ),
-        Table("by_age", "Net survival by age group", (*_group_field(groups), *fields, _TIME, net), rows),
+        Table("by_age", "Net survival by age group", (*_group_field(groups), *fields, TIME_FIELD, net), rows),
     ]
 
 
@@ -143,7 +141,9 @@ def conditional(groups: Groups, survived: float) -> Table:
         _share("pohar_perme", "Net, Pohar Perme", limits=True),
     )
     title = f"Relative survival of those alive after {years(survived)}"
-    return Table("conditional", title, (*_group_field(groups), _TIME, *fields), rows, "Years count from the start.")
+    return Table(
+        "conditional", title, (*_group_field(groups), TIME_FIELD, *fields), rows, "Years count from the start."
+    )
 
 
 def crude(groups: Groups) -> Table:
@@ -151,7 +151,7 @@ def crude(groups: Groups) -> Table:
         "crude",
         "Crude probability of death",
         groups,
-        [_TIME, _share("disease", "From the disease"), _share("other", "From other causes")],
+        [TIME_FIELD, _share("disease", "From the disease"), _share("other", "From other causes")],
         lambda group: dict(zip(("disease", "other"), group.crude(group.times), strict=True)),
         "Split by the life table, not by any recorded cause. The two add up to the observed risk of death.",
     )
@@ -179,7 +179,7 @@ def in_intervals(groups: Groups, per_year: int, standard: age_standards.Standard
             found |= _named("standardised", relative.standardised(parts, age_standards.WEIGHTS[standard]))
         return {key: at_times(curve) for key, curve in found.items()}
 
-    fields = [_TIME, _share("observed", "Observed"), _share("relative", "Relative, Ederer II", limits=True)]
+    fields = [TIME_FIELD, _share("observed", "Observed"), _share("relative", "Relative, Ederer II", limits=True)]
     fields += [_share("standardised", "Standardised for age", limits=True)] if standard else []
     note = f"From {per_year} a year. There is no value within an interval, or after one in which nobody was followed."
     return _by_time("intervals", "Relative survival by intervals of follow-up", groups, fields, values, note)

@@ -12,9 +12,8 @@ from engine.results.display import percent_text
 from engine.results.figures import Axis, Line, Mark, Plot, Points
 from engine.results.phrases import capitalised, years
 from engine.results.result import Result, Sample
-from engine.results.tables import Field, Row, Style, Table
+from engine.results.tables import LIMITS, TIME_FIELD, Field, Row, Style, Table
 
-_TIME = Field("time", "Years", Style.TIME)
 _METHODS = {
     "": "Predictions were made for the stated profiles.",
     "within": "Each patient's prediction was averaged over the cohort, or within each group.",
@@ -127,8 +126,8 @@ def _survival_table(forecasts: Sequence[Forecast], survival: str) -> Table:
         for one in forecasts
         for place, time in enumerate(one.times)
     ]
-    estimate = Field("estimate", f"{capitalised(survival)} (95% interval)", Style.PERCENT, limits=("lower", "upper"))
-    return Table("survival", "Predicted survival", (Field("group", "For"), _TIME, estimate), rows)
+    estimate = Field("estimate", f"{capitalised(survival)} (95% interval)", Style.PERCENT, limits=LIMITS)
+    return Table("survival", "Predicted survival", (Field("group", "For"), TIME_FIELD, estimate), rows)
 
 
 def _risk_table(forecasts: Sequence[Forecast], outcomes: Sequence[str]) -> Table:
@@ -139,9 +138,9 @@ def _risk_table(forecasts: Sequence[Forecast], outcomes: Sequence[str]) -> Table
         for k, cause in enumerate(outcomes)
         for place, time in enumerate(one.times)
     ]
-    estimate = Field("estimate", "Risk (95% interval)", Style.PERCENT, limits=("lower", "upper"))
+    estimate = Field("estimate", "Risk (95% interval)", Style.PERCENT, limits=LIMITS)
     return Table(
-        "risk", "Predicted risk by cause", (Field("group", "For"), Field("cause", "Cause"), _TIME, estimate), rows
+        "risk", "Predicted risk by cause", (Field("group", "For"), Field("cause", "Cause"), TIME_FIELD, estimate), rows
     )
 
 

@@ -6,7 +6,7 @@ from math import nan
 import numpy as np
 
 from engine.analyses.recalibrate_findings import Recalibrated
-from engine.analyses.validate_tables import OBSERVED, PATIENTS, TIME, Cells, observed_cells, outside_range
+from engine.analyses.validate_tables import OBSERVED, observed_cells, outside_range
 from engine.cohort.cohort import Cohort
 from engine.cohort.selection import to_horizon
 from engine.curves.curve import Estimates
@@ -17,7 +17,7 @@ from engine.prediction.mixture import MixtureModel
 from engine.prediction.model import Model
 from engine.prediction.royston_parmar import RoystonParmarModel
 from engine.results.phrases import capitalised, years
-from engine.results.tables import Field, Row, Style, Table
+from engine.results.tables import PATIENTS_FIELD, TIME_FIELD, Cells, Field, Row, Style, Table
 from engine.validation.observed import complement
 from engine.validation.updating import WAYS, Judged
 
@@ -64,7 +64,7 @@ def _side_by_side(found: Recalibrated) -> Table:
         rows.append(row)
     fields = (Field(name, labels[name], Style.PERCENT, limits=(f"{name}_lower", f"{name}_upper")) for name in estimates)
     title = f"Average predictions and what was observed: {found.quantity}"
-    return Table("side_by_side", title, (TIME, *fields), rows, "With 95% intervals, where the model has them.")
+    return Table("side_by_side", title, (TIME_FIELD, *fields), rows, "With 95% intervals, where the model has them.")
 
 
 def _samples(found: Recalibrated) -> Table:
@@ -82,7 +82,7 @@ def _samples(found: Recalibrated) -> Table:
     cases = sum(int(seen.events(cause).sum()) for cause in target.outcome.counted)
     rows.append(row("target", f"Judged on, {found.target_period or 'the same patients'}", seen, cases))
     events = Field("events", f"{capitalised(target.outcome.wording.event_noun)}s", Style.COUNT)
-    fields = (Field("label", "Sample"), PATIENTS, events, Field("person_years", "Person-years", Style.NUMBER, 0))
+    fields = (Field("label", "Sample"), PATIENTS_FIELD, events, Field("person_years", "Person-years", Style.NUMBER, 0))
     return Table("samples", "Patients and follow-up", fields, rows)
 
 
@@ -148,7 +148,7 @@ def _calibration(found: Recalibrated) -> Table:
         for place, members in enumerate(comparison.groups.members)
     ]
     predicted = (Field(name, label, Style.PERCENT) for name, label in found.labels.items())
-    fields = (Field("group", "Group", Style.WHOLE), PATIENTS, *predicted, OBSERVED)
+    fields = (Field("group", "Group", Style.WHOLE), PATIENTS_FIELD, *predicted, OBSERVED)
     title = f"Calibration at {years(comparison.main)}: {found.quantity}"
     return Table("calibration", title, fields, rows, "Groups run from the best prognosis to the worst.")
 
@@ -161,5 +161,5 @@ def _updating(found: Recalibrated, name: str, whom: str, judged: Sequence[Judged
         for each in judged
     ]
     ways = (Field(way, WAYS[way], Style.PERCENT) for way in judged[0].predicted)
-    fields = (Field("year", "Updated to", Style.WHOLE), PATIENTS, TIME, OBSERVED, *ways)
+    fields = (Field("year", "Updated to", Style.WHOLE), PATIENTS_FIELD, TIME_FIELD, OBSERVED, *ways)
     return Table(name, f"Yearly updates, judged on {whom}: {found.quantity}", fields, rows)

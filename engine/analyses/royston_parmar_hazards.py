@@ -17,7 +17,7 @@ from engine.numerics.inference import Z95
 from engine.prediction.terms import Categorical, Interaction, Term
 from engine.results.figures import Axis, Guide, Line, Plot
 from engine.results.phrases import capitalised, listed
-from engine.results.tables import Field, Row, Style, Table
+from engine.results.tables import LIMITS, TIME_FIELD, Field, Row, Style, Table
 
 _MOST_HAZARD_CURVES = 5
 
@@ -61,8 +61,8 @@ def hazard_report(fit: RoystonParmarFit) -> tuple[list[Plot], list[Table]]:
         *cause_field(fit),
         TERM_FIELD,
         Field("against", "Against"),
-        Field("time", "Years", Style.TIME),
-        Field("ratio", capitalised(f"{_hazard(fit)} ratio"), Style.NUMBER, limits=("lower", "upper")),
+        TIME_FIELD,
+        Field("ratio", capitalised(f"{_hazard(fit)} ratio"), Style.NUMBER, limits=LIMITS),
     )
     title = "Effects that vary with time (95% intervals)"
     return plots, [Table("time_varying_ratios", title, fields, rows, _others(typical, "")), _test_table(fit)]

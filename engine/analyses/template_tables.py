@@ -10,7 +10,7 @@ from engine.fitting.templates.score import DerivedScore
 from engine.fitting.templates.variants import FittedVariant
 from engine.prediction.terms import Categorical
 from engine.results.phrases import capitalised
-from engine.results.tables import Cell, Field, Row, Style, Table
+from engine.results.tables import LIMITS, PATIENTS_FIELD, Cell, Field, Row, Style, Table
 
 FAMILY_NAMES = {"cox": "Cox", "fine_gray": "Fine-Gray"}
 RATIO_KEYS = ("ratio", "lower", "upper")
@@ -49,7 +49,7 @@ def _weights(derived: DerivedScore) -> Table:
         rows.append(row | dict(zip(RATIO_KEYS, ratio, strict=True)))
     fields = (
         Field("condition", "Condition"),
-        Field("ratio", "Hazard ratio, other causes", Style.NUMBER, limits=("lower", "upper")),
+        Field("ratio", "Hazard ratio, other causes", Style.NUMBER, limits=LIMITS),
         Field("weight", "Weight", Style.NUMBER, 3),
     )
     title = f"{derived.classes.variable.label} weights"
@@ -73,7 +73,7 @@ def _fits(cohort: Cohort, fitted: Sequence[FittedVariant]) -> Table:
         Field("family", "Model"),
         Field("cause", "Cause"),
         Field("landmark", "From (years)", Style.TIME),
-        Field("n", "Patients", Style.COUNT),
+        PATIENTS_FIELD,
         Field("events", capitalised(f"{cohort.wording.event_noun}s"), Style.COUNT),
     )
     return Table("fit", "Models", fields, rows)

@@ -9,13 +9,12 @@ from engine.analyses.trends_view import TrendsView
 from engine.arrays import BoolArray, FloatArray, IntArray
 from engine.population.relative import with_limits
 from engine.results.phrases import capitalised
-from engine.results.tables import Cell, Field, Row, Style, Table
+from engine.results.tables import LIMITS, Cell, Field, Row, Style, Table
 from engine.trends.fit import JoinpointFit
 from engine.trends.group_trend import GroupTrend
 from engine.trends.series import Statistic
 from engine.trends.trend import Change, hazard_changes
 
-LIMITS = ("lower", "upper")
 SPAN = (Field("from", "From", Style.WHOLE), Field("to", "To", Style.WHOLE))
 INTERVAL = Field("interval", "Follow-up (years)", Style.WHOLE)
 TREND = Field("trend", "Trend")

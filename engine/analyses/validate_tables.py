@@ -13,15 +13,11 @@ from engine.curves.table_one import table_one
 from engine.prediction.input_checks import range_text
 from engine.progress import Progress
 from engine.results.phrases import years
-from engine.results.tables import Cell, Field, Row, Style, Table
+from engine.results.tables import PATIENTS_FIELD, TIME_FIELD, Cells, Field, Row, Style, Table
 from engine.validation.assessment import Assessment, Measure, Performance
 from engine.validation.scored import Scored
 from engine.validation.validated import Validated
 
-Cells = dict[str, Cell]
-
-TIME = Field("time", "Years", Style.TIME)
-PATIENTS = Field("n", "Patients", Style.COUNT)
 OBSERVED = Field("observed", "Observed (95% interval)", Style.PERCENT, limits=("observed_lower", "observed_upper"))
 EXPECTED = Field("expected", "Predicted", Style.PERCENT)
 THRESHOLDS = np.arange(1, 20) / 20
@@ -113,7 +109,13 @@ def _metrics(assessment: Assessment) -> Table:
             row |= {"n": len(each.accuracy.risk), "events": horizon.cases, "event_free": horizon.event_free}
         rows.append(row | {"corrected": corrected})
     kind = _kind(assessment)
-    fields = [TIME, EXPECTED, OBSERVED, _with_limits("auc", f"AUC{kind}"), _with_limits("brier", f"Brier score{kind}")]
+    fields = [
+        TIME_FIELD,
+        EXPECTED,
+        OBSERVED,
+        _with_limits("auc", f"AUC{kind}"),
+        _with_limits("brier", f"Brier score{kind}"),
+    ]
     fields.append(Field("ipa", f"Gain over no model{kind}", Style.PERCENT))
     if corrected:
         fields.insert(4, Field("auc_apparent", "AUC, apparent", Style.NUMBER, 3))
@@ -141,7 +143,7 @@ def _agreement(assessment: Assessment) -> Table:
         row["hosmer_lemeshow_chisq"] = each.calibration.hosmer_lemeshow
         rows.append(row | {"greenwood_nam_dagostino_chisq": each.calibration.greenwood_nam_dagostino})
     fields = [
-        TIME,
+        TIME_FIELD,
         Field("events", f"{assessment.scored.cohort.wording.event_noun.capitalize()}s", Style.COUNT),
         Field("event_free", "Still followed", Style.COUNT),
         _with_limits("oe_ratio", "Observed / predicted", 2),
@@ -169,7 +171,7 @@ def _concordance(assessment: Assessment) -> Table:
             if assessment.optimism and each is assessment.main:
                 row[f"{key}_corrected"] = measure.estimate
         rows.append(row)
-    fields = [TIME]
+    fields = [TIME_FIELD]
     for key, name in (("harrell_c", "Harrell's C"), ("uno_c", "Uno's C")):
         fields.append(_with_limits(key, f"{name}{_kind(assessment, correctable=False)}"))
         fields.append(Field(f"{key}_corrected", f"{name}, corrected", Style.NUMBER, 3))
@@ -192,7 +194,7 @@ def _calibration(assessment: Assessment) -> Table:
         for place, (size, predicted) in enumerate(zip(groups.sizes.tolist(), groups.predicted.tolist(), strict=True)):
             about: Cells = {"time": each.time, "group": place + 1, "n": size, "expected": predicted}
             rows.append(about | observed_cells(groups.observed, place))
-    fields = (TIME, Field("group", "Group", Style.WHOLE), PATIENTS, EXPECTED, OBSERVED)
+    fields = (TIME_FIELD, Field("group", "Group", Style.WHOLE), PATIENTS_FIELD, EXPECTED, OBSERVED)
     note = (
         "Groups run from the lowest predicted risk to the highest; patients with equal risks stay together. "
         "A group has no estimate if nobody in it was followed that long."
@@ -214,7 +216,7 @@ def _subgroups(found: Validated) -> Table:
         rows.append(row | observed_cells(each.observed) | _measure_cells("auc", each.auc))
     kind = _kind(found.assessment, correctable=False)
     events = Field("events", f"{found.assessment.scored.cohort.wording.event_noun.capitalize()}s", Style.COUNT)
-    fields = (Field("group", str(found.group)), TIME, PATIENTS, events, EXPECTED, OBSERVED)
+    fields = (Field("group", str(found.group)), TIME_FIELD, PATIENTS_FIELD, events, EXPECTED, OBSERVED)
     scores = (_with_limits("auc", f"AUC{kind}"), Field("brier", f"Brier score{kind}", Style.NUMBER, 3))
     note = "Patients within a subgroup are more alike than the whole cohort, so its AUC is usually lower."
     return Table("subgroups", f"Performance by {found.group}", (*fields, *scores), rows, note)
@@ -233,7 +235,7 @@ def _comparison(found: Validated) -> Table:
             row[f"{key}_observed"] = float(each.observed.estimate[0]) if each else nan
         rows.append(row | _measure_cells("difference", found.auc_difference(time), least=-1))
     first, second = (f"{name}{_kind(side)}" for name, side in zip(found.sides, sides, strict=True))
-    fields = (TIME, _with_limits("first_auc", first), _with_limits("second_auc", second))
+    fields = (TIME_FIELD, _with_limits("first_auc", first), _with_limits("second_auc", second))
     title = f"AUC of the two {'models' if found.rival.paired else 'cohorts'}"
     return Table("comparison", title, (*fields, _with_limits("difference", "Difference")), rows)
 

@@ -1,5 +1,6 @@
 """One group of matched patients against the general population. Each estimate is made when first wanted."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal
@@ -146,6 +147,9 @@ class Comparison:
         weights = np.append(1, np.tile([4, 2], steps // 2))
         weights[-1] = 1
         return survival[steps + 1 :], float(weights @ survival[: steps + 1]) * span / steps / 3
+
+
+Groups = Mapping[str, Comparison]
 
 
 def at_whole_years(curve: FloatArray, times: FloatArray) -> FloatArray:

@@ -26,6 +26,7 @@ class Share:
 # None and NaN both mean that there is no value.
 Cell = str | float | bool | Share | Sequence[float] | None
 Row = Mapping[str, Cell]
+Cells = dict[str, Cell]  # a row, or part of one, that is still being filled
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,6 +37,12 @@ class Field:
     decimals: int = 2  # a percentage shows one fewer
     limits: tuple[str, str] | None = None  # keys of the interval that follows the value in brackets
     missing: str = "not estimable"  # shown for no value; a row without the key shows nothing
+
+
+TIME_FIELD = Field("time", "Years", Style.TIME)
+PATIENTS_FIELD = Field("n", "Patients", Style.COUNT)
+P_FIELD = Field("p", "p", Style.P_VALUE)
+LIMITS = ("lower", "upper")
 
 
 @dataclass(frozen=True, slots=True)
