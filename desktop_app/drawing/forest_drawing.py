@@ -12,7 +12,7 @@ from desktop_app.drawing.marks import GUIDE
 from desktop_app.drawing.plot_drawing import TICK, paint_x_axis
 from desktop_app.drawing.scales import Scale, scale_for
 from desktop_app.drawing.theme import INK, MUTED, PANEL
-from engine.results.display import number_text, percent_text
+from engine.results.display import percent_text, rounded_text
 from engine.results.figures import Forest, ForestRow
 
 _PADDING = 6.0
@@ -118,7 +118,7 @@ def _row_text(row: ForestRow, forest: Forest) -> str:
         return row.text
     if math.isnan(row.estimate):
         return "not estimable"
-    text = percent_text if forest.axis.percent else number_text
+    text = percent_text if forest.axis.percent else rounded_text
     limits = _known(row.lower, row.upper)
     return text(row.estimate) + (f" ({text(limits[0])} to {text(limits[1])})" if len(limits) == 2 else "")
 

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from engine.arrays import FloatArray
-from engine.results.display import number_text, percent_text
+from engine.results.display import percent_text, rounded_text
 from engine.results.figures import Axis
 
 _MOST_TICKS = 200
@@ -55,7 +55,7 @@ class Scale:
             return percent_text(value)
         if self.axis.whole and float(value).is_integer():
             return f"{value:.0f}"
-        return dict(self.axis.labels).get(value) or number_text(value)
+        return dict(self.axis.labels).get(value) or rounded_text(value)
 
     def legible_ticks(self, room: Sequence[float]) -> list[int]:
         """Which ticks to label, evenly thinned until each has the room that its label needs."""

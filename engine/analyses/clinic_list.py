@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Literal, TypeVar
 
-import msgspec
 import numpy as np
 
 from engine import DAYS_PER_YEAR
@@ -23,12 +22,11 @@ from engine.prediction.model import Meaning
 from engine.prediction.outlook import clock, sentences
 from engine.prediction.outlook.calculation import calculate, model_cautions
 from engine.prediction.outlook.snapshot import Consultation, Outlook
-from engine.prediction.typed_values import date_text, years_between
+from engine.prediction.typed_values import date_text, years_by_anniversary
 from engine.progress import Progress, portion
 from engine.results.phrases import counted, quoted
 from engine.results.result import Exclusion, Result, Sample
 from engine.results.tables import Cell, Field, Style, Table
-from engine.sheets.choices import ReadingChoices
 from engine.sheets.read_column import ReadColumn
 from engine.sheets.sheet import Sheet
 
@@ -131,15 +129,9 @@ def score_sheet(calculator: Calculator, sheet: Sheet, request: ListRequest, prog
     return ClinicList(calculator, request, checked, survived, starts, labels, scores, result)
 
 
-def answered(choices: ReadingChoices, question: Question, value: object) -> ReadingChoices:
-    plain, (key, *within) = msgspec.to_builtins(choices), question.key
-    plain[key] = {**plain.get(key, {}), within[0]: value} if within else value
-    return msgspec.convert(plain, ReadingChoices)
-
-
 def _years_since(starts: Dates, today: dt.date) -> FloatArray:
     days, places = np.unique(starts.values, return_inverse=True)
-    return np.array([np.nan if day is None else years_between(day, today) for day in days.tolist()])[places]
+    return np.array([np.nan if day is None else years_by_anniversary(day, today) for day in days.tolist()])[places]
 
 
 def _cells(column: Column) -> list[Cell]:

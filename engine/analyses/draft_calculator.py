@@ -1,7 +1,6 @@
 """A fitted model as a calculator, with everything that the data can say about it."""
 
 from collections.abc import Collection, Sequence
-from typing import Literal
 
 import numpy as np
 
@@ -11,6 +10,7 @@ from engine.columns import Labels, Numbers
 from engine.fitting.fit import Fit
 from engine.prediction.calculator import Calculator, Origin
 from engine.prediction.inputs import Choice, ChoiceInput, Input, NumberInput
+from engine.prediction.life_table import Sex
 from engine.prediction.model import Model
 from engine.prediction.terms import Categorical
 from engine.results.phrases import capitalised, listed
@@ -86,7 +86,7 @@ def _rounded(value: float, direction: int) -> float:
     return nearest if (nearest - value) * direction >= 0 else round(nearest + direction * 10.0**-decimals, decimals)
 
 
-def _sex_of(cohort: Cohort, labels: Labels, code: int) -> Literal["male", "female"] | None:
+def _sex_of(cohort: Cohort, labels: Labels, code: int) -> Sex | None:
     assert cohort.sex is not None
     sex = cohort.sex.codes[np.argmax(labels.codes == code)]
     return None if sex < 0 else "male" if cohort.sex.levels[sex] == "male" else "female"

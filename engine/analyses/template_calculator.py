@@ -12,7 +12,8 @@ from engine.fitting.templates.recipe import Block, Template
 from engine.fitting.templates.score import DerivedScore
 from engine.fitting.templates.variants import FittedVariant
 from engine.prediction.calculator import Calculator
-from engine.prediction.inputs import Choice, ChoiceInput, Input, NumberInput, Sex
+from engine.prediction.inputs import Choice, ChoiceInput, Input, NumberInput
+from engine.prediction.life_table import Sex
 from engine.prediction.model import Meaning
 from engine.prediction.optional_blocks import OptionalBlocksModel
 

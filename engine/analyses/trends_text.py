@@ -8,7 +8,7 @@ from engine.analyses.trends_view import TrendsView
 from engine.cohort.cohort import Cohort
 from engine.curves.grouped import enters_late
 from engine.population.matching import Matched
-from engine.results.display import number_text, percent_text
+from engine.results.display import percent_text, rounded_text
 from engine.results.phrases import capitalised, counted, listed
 from engine.trends.group_trend import GroupTrend
 from engine.trends.series import Statistic
@@ -129,7 +129,7 @@ def _sentence(change: Change) -> str:
         return f"{opening} it stayed at 100%."
     sign = -1 if change.direction == "decreasing" else 1
     lower, upper = sorted((sign * 100 * change.lower, sign * 100 * change.upper))
-    size, limits = number_text(sign * 100 * change.estimate), f"95% CI {number_text(lower)} to {number_text(upper)}"
+    size, limits = rounded_text(sign * 100 * change.estimate), f"95% CI {rounded_text(lower)} to {rounded_text(upper)}"
     if change.direction == "no clear change":
         return f"{opening} it did not clearly change ({size} percentage points a year, {limits})."
     return f"{opening} it {'rose' if sign > 0 else 'fell'} by {size} percentage points a year ({limits})."

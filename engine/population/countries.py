@@ -42,14 +42,14 @@ _NAMES = (
 )
 
 
-def folded(text: str) -> str:
+def _letters_only(text: str) -> str:
     """Without case, accents, spaces or punctuation."""
     return re.sub(r"[\W_]", "", unicodedata.normalize("NFKD", text).casefold())
 
 
 def country_key(name: str) -> str:
     """The same for every English name and code of one country."""
-    key = folded(re.sub(r"(?i)^\s*the\s", "", name))
+    key = _letters_only(re.sub(r"(?i)^\s*the\s", "", name))
     return _SAME.get(key, key)
 
 
@@ -66,7 +66,7 @@ def likely_meaning(spelling: str, known: Iterable[str]) -> str | None:
 
 def _index(part: int) -> dict[str, str]:
     return {
-        folded(name): folded(line.split(",")[0])
+        _letters_only(name): _letters_only(line.split(",")[0])
         for line in _NAMES
         for name in line.split("|")[part].split(",")
         if name.strip()

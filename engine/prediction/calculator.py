@@ -2,7 +2,8 @@
 
 import msgspec
 
-from engine.prediction.inputs import ChoiceInput, Condition, Input, Sex
+from engine.prediction.inputs import ChoiceInput, Condition, Input
+from engine.prediction.life_table import Sex
 from engine.prediction.model import Model
 from engine.prediction.wording import Wording
 

@@ -164,7 +164,7 @@ def _unreadable(
         yield Fault.UNREADABLE, general, applies & np.isin(labels.codes, codes[_MOST_NAMED:])
 
 
-def value_text(item: Input, column: Column, row: int = 0) -> str:
+def checked_value_text(item: Input, column: Column, row: int = 0) -> str:
     """A checked value as people read it, with its unit."""
     if isinstance(item, NumberInput) and isinstance(column, Numbers):
         return f"{number_text(round(float(column.values[row]), 6))} {item.unit}".strip()

@@ -7,8 +7,8 @@ import numpy as np
 
 from engine.arrays import BoolArray
 from engine.columns import Patients
+from engine.prediction.life_table import Sex
 
-Sex = Literal["male", "female"]
 # It holds when each of the inputs named has one of the values listed.
 Condition = dict[str, tuple[str, ...]]
 

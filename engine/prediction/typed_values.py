@@ -58,7 +58,7 @@ def date_text(date: dt.date) -> str:
     return f"{date.day} {_MONTHS[date.month - 1].title()} {date.year}"
 
 
-def years_between(start: dt.date, end: dt.date) -> float:
+def years_by_anniversary(start: dt.date, end: dt.date) -> float:
     """Whole on each anniversary, so that a patient seen a year to the day after surgery has survived a year."""
     whole = end.year - start.year - ((end.month, end.day) < (start.month, start.day))
     anniversary = _date(start.year + whole, start.month, start.day) or dt.date(start.year + whole, 3, 1)

@@ -20,7 +20,7 @@ def is_missing(value: Cell) -> bool:
     return value is None or (isinstance(value, float | np.floating) and math.isnan(value))
 
 
-def number_text(value: float, decimals: int = 2) -> str:
+def rounded_text(value: float, decimals: int = 2) -> str:
     """Fixed decimals, or more where they would show a small number as zero."""
     if math.isinf(value):
         return "∞" if value > 0 else "-∞"
@@ -36,7 +36,7 @@ def number_text(value: float, decimals: int = 2) -> str:
 def percent_text(share: float, decimals: int = 1) -> str:
     """Never rounds to 0% or 100%, which would read as certainty."""
     if math.isinf(share):
-        return number_text(share)
+        return rounded_text(share)
     least, shown = 10.0**-decimals, round(100 * share, decimals)
     if shown == 0 and share > 1e-12:
         return f"<{least:.{decimals}f}%"
@@ -72,14 +72,14 @@ def value_text(value: Cell, field: Field) -> str:
         case Style.WHOLE | Style.TEXT:
             return f"{number:z.15g}" if number.is_integer() else f"{number:z.10g}"
         case Style.TIME:
-            text = number_text(number, field.decimals)
+            text = rounded_text(number, field.decimals)
             return text.rstrip("0").rstrip(".") if "." in text and "e" not in text else text
         case Style.PERCENT:
             return percent_text(number, max(field.decimals - 1, 0))
         case Style.P_VALUE:
             return p_value_text(number)
         case _:
-            return number_text(number, field.decimals)
+            return rounded_text(number, field.decimals)
 
 
 def cell_text(row: Row, field: Field) -> str:

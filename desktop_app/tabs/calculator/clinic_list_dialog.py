@@ -19,7 +19,8 @@ from desktop_app.widgets.printing import ask_for_printer
 from desktop_app.widgets.scroller import Scroller
 from desktop_app.widgets.table_view import TableView, copying, put_on_clipboard
 from engine import SIMULATED_NOTICE
-from engine.analyses.clinic_list import ClinicList, answered, score_sheet
+from engine.analyses.clinic_list import ClinicList, score_sheet
+from engine.analyses.study import answered
 from engine.errors import Question, Refusal, Unanswered
 from engine.prediction.calculator import Calculator
 from engine.prediction.general_population import with_population

@@ -11,7 +11,7 @@ from desktop_app.widgets.messages import plain_label
 from engine.errors import Refusal
 from engine.prediction.calculator import Calculator
 from engine.prediction.outlook import clock
-from engine.prediction.typed_values import typed_date, typed_number, years_between
+from engine.prediction.typed_values import typed_date, typed_number, years_by_anniversary
 
 
 class TimeForm(Rows):
@@ -73,7 +73,7 @@ class TimeForm(Rows):
             start, end = typed_date(date), typed_date(until) if until else dt.date.today()
             if start > end:
                 raise Refusal(f"The {self._date.accessibleName().lower()} is later than {until or 'today'}.")
-            return years_between(start, end), start
+            return years_by_anniversary(start, end), start
         if not years and not months:
             return None, None
         parts = typed_number(years or "0"), typed_number(months or "0") / 12

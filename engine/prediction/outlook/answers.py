@@ -9,7 +9,7 @@ from engine.arrays import BoolArray
 from engine.columns import Labels, Numbers
 from engine.errors import Refusal
 from engine.prediction.calculator import Calculator
-from engine.prediction.input_checks import CheckedPatients, Fault, check_inputs, range_text, value_text
+from engine.prediction.input_checks import CheckedPatients, Fault, check_inputs, checked_value_text, range_text
 from engine.prediction.inputs import ChoiceInput, Input, NumberInput
 from engine.prediction.optional_blocks import OptionalBlocksModel
 from engine.results.phrases import capitalised, listed
@@ -76,7 +76,7 @@ def chosen_treatments(calculator: Calculator, checked: CheckedPatients, row: int
 
 
 def treatment_name(item: ChoiceInput, checked: CheckedPatients, row: int) -> str:
-    details = [value_text(item, checked.patients[item.name], row)] if len(item.choices) > 2 else []
+    details = [checked_value_text(item, checked.patients[item.name], row)] if len(item.choices) > 2 else []
     return " ".join([item.label[:1].lower() + item.label[1:], *(f"({detail})" for detail in details)])
 
 
@@ -103,7 +103,7 @@ def _answer_text(item: Input, checked: CheckedPatients) -> str:
     if not checked.asked[item.name][0] and not (isinstance(item, ChoiceInput) and item.treatment):
         return "does not apply"
     assumed = item.choices[column.as_labels().codes[0]].assumed if isinstance(item, ChoiceInput) else ""
-    return f"{value_text(item, column)} ({assumed})" if assumed else value_text(item, column)
+    return f"{checked_value_text(item, column)} ({assumed})" if assumed else checked_value_text(item, column)
 
 
 def _how_to_give(item: Input) -> str:

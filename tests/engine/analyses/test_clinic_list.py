@@ -4,7 +4,8 @@ import datetime as dt
 import numpy as np
 import pytest
 
-from engine.analyses.clinic_list import ListRequest, answered, score_sheet
+from engine.analyses.clinic_list import ListRequest, score_sheet
+from engine.analyses.study import answered
 from engine.errors import Unanswered
 from engine.prediction.general_population import find_population
 from engine.prediction.outlook import clock

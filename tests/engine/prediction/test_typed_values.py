@@ -3,7 +3,7 @@ import datetime as dt
 import pytest
 
 from engine.errors import Refusal
-from engine.prediction.typed_values import typed_date, typed_number, years_between
+from engine.prediction.typed_values import typed_date, typed_number, years_by_anniversary
 
 
 @pytest.mark.parametrize("text", ["2.5", "2,5", " 2,50 ", "+2.5", "２．５", "25e-1"])
@@ -48,6 +48,6 @@ def test_what_is_not_a_date_is_refused(text):
 
 
 def test_a_year_is_complete_on_its_anniversary():
-    assert years_between(dt.date(2025, 1, 2), dt.date(2026, 1, 2)) == 1
-    assert years_between(dt.date(2024, 1, 2), dt.date(2025, 1, 1)) < 1
-    assert years_between(dt.date(2024, 2, 29), dt.date(2025, 3, 11)) == 1 + 10 / 365.25
+    assert years_by_anniversary(dt.date(2025, 1, 2), dt.date(2026, 1, 2)) == 1
+    assert years_by_anniversary(dt.date(2024, 1, 2), dt.date(2025, 1, 1)) < 1
+    assert years_by_anniversary(dt.date(2024, 2, 29), dt.date(2025, 3, 11)) == 1 + 10 / 365.25

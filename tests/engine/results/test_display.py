@@ -6,7 +6,7 @@ import pytest
 
 from engine import SIMULATED_NOTICE
 from engine.results.clipboard import clipboard_forms
-from engine.results.display import cell_text, number_text, result_json, result_text
+from engine.results.display import cell_text, result_json, result_text, rounded_text
 from engine.results.tables import Field, Share, Style, Table
 from tests.sample_results import group_table, patient_list, sample_result
 
@@ -58,7 +58,7 @@ def test_an_interval_follows_its_value():
 def test_shown_numbers_read_back_close_and_never_as_zero():
     random = np.random.default_rng(1)
     for value in (random.normal(size=500) * 10.0 ** random.integers(-12, 15, 500)).tolist():
-        shown = float(number_text(value).replace(",", ""))
+        shown = float(rounded_text(value).replace(",", ""))
         assert shown * value > 0
         assert shown == pytest.approx(value, rel=0.05, abs=0.005)
 
