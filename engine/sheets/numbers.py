@@ -6,8 +6,9 @@ import re
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, cast
 
+import msgspec
 import numpy as np
 
 from engine.arrays import BoolArray, FloatArray
@@ -108,13 +109,12 @@ def _inflated(readings: NumberReadings, values: FloatArray) -> BoolArray:
     """Excel of another country makes 1267 of the text 1.267, and leaves 0.719 and 1.27 as they were."""
     large = values >= 1000
     small = values[values < 997]
-    fractions = small[small % 1 > 0]
     suspect = (
         len(readings.marks) == 1
         and not readings.ambiguous.any()
         and np.count_nonzero(large & (values < 9_997)) >= 3
         and not (values[large] % 1).any()
-        and len(fractions) > 0
+        and (small % 1 > 0).any()
         and small.max() < 100
     )
     return large & suspect
@@ -151,15 +151,23 @@ def _read_batch(values: Sequence[Cell]) -> FloatArray:
     if kinds == {float}:
         return np.repeat(np.array(values, float)[:, None], 2, axis=1)
     if kinds == {str}:
-        joined = "|".join(map(str, values))
+        joined = "|".join(cast(Sequence[str], values))
         for place, mark in enumerate(".,"):
             if _PLAIN[mark].fullmatch(joined) and (mark not in joined or _SURELY_DECIMAL.search(joined)):
                 with contextlib.suppress(ValueError):
                     both = np.empty((len(values), 2))
-                    both[:] = np.array(joined.replace(",", ".").split("|"), float).reshape(len(values), 1)
-                    both[(both[:, 0] % 1 != 0) & (mark in joined), 1 - place] = np.nan
+                    both[:] = _plain_numbers(joined.replace(",", ".").replace("|", ",")).reshape(len(values), 1)
+                    both[(both[:, 0] != np.floor(both[:, 0])) & (mark in joined), 1 - place] = np.nan
                     return both
     return np.array([_read_one(value) for value in values], float)
+
+
+def _plain_numbers(listed: str) -> FloatArray:
+    """The JSON parser rounds as `float` does and is four times as fast, but refuses .5 and 05 and reads -0 as 0."""
+    if "-0," not in f"{listed},":
+        with contextlib.suppress(msgspec.DecodeError):
+            return np.array(msgspec.json.decode(f"[{listed}]", type=list[float]), float)
+    return np.array(listed.split(","), float)
 
 
 def _read_one(value: Cell) -> tuple[float, float]:

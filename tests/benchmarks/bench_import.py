@@ -4,6 +4,7 @@ import gc
 import time
 from itertools import pairwise
 
+import numpy as np
 import pandas as pd
 from PySide6.QtCore import QEventLoop, QTimer
 from PySide6.QtWidgets import QApplication
@@ -28,11 +29,31 @@ def measure():
         ratio=1.3,
     )
     yield Measurement(f"CSV to a checked cohort, {GASTRIC_ROWS:,} rows", loading_time(text))
+    for decimals, precision in ((4, "4 decimals"), (17, "full precision")):
+        wide = with_measurements(text, decimals)
+        yield Measurement(
+            f"CSV with 87 more columns at {precision} to a checked cohort, {GASTRIC_ROWS:,} rows",
+            loading_time(wide),
+            "pandas, reading only",
+            best_time(lambda wide=wide: pd.read_csv(wide), 2),
+        )
     _application = QApplication.instance() or QApplication([])
     stall, _ = imported_in_window(workbook)
     yield Measurement(f"Longest stall of the window, importing {GASTRIC_ROWS:,} rows", stall, limit=0.1)
     _, tab = imported_in_window(registry_file(1_000_000))
     yield Measurement("One scroll of the preview, 1,000,000 rows", scroll_time(tab.findChild(RowsView)), limit=0.05)
+
+
+def with_measurements(registry, decimals, columns=87):
+    """The registry with columns of normal deviates, kept between runs."""
+    path = registry.with_stem(f"{registry.stem}_wide_{decimals}")
+    if not path.exists():
+        table = pd.read_csv(registry, dtype=str, keep_default_na=False)
+        deviates = np.random.default_rng(1).normal(size=(len(table), columns)).round(decimals)
+        draft = path.with_stem("draft_" + path.stem)
+        table.join(pd.DataFrame(deviates).add_prefix("x")).to_csv(draft, index=False)
+        draft.replace(path)
+    return path
 
 
 def loading_time(path):
