@@ -1,28 +1,23 @@
 import datetime as dt
-import os
 import subprocess
 import sys
-import tempfile
 import threading
 
-import openpyxl
 import pytest
 from pypdf import PdfReader
 from PySide6.QtCore import QSize, Qt
-from PySide6.QtGui import QGuiApplication, QImage
-from PySide6.QtPrintSupport import QPrintDialog, QPrintPreviewWidget
+from PySide6.QtGui import QImage
+from PySide6.QtPrintSupport import QPrintPreviewWidget
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QCheckBox, QComboBox, QLineEdit, QListWidget, QTextBrowser
 
 from desktop_app.tabs.calculator.tab import CalculatorTab
-from desktop_app.widgets.table_view import TableView
 from engine import SIMULATED_NOTICE
 from engine.prediction import library
 from engine.prediction.calculator_file import save_calculator
-from engine.settings import site_folder, user_folder
+from engine.settings import site_folder
 from tests.calculator_support import calculator_of
 from tests.desktop_app.driving import (
-    answer_file_dialogs,
     button,
     choose,
     click,
@@ -34,77 +29,24 @@ from tests.desktop_app.driving import (
     type_into,
     visible_text,
 )
+from tests.desktop_app.tabs.calculator.steps import (
+    BREAST,
+    OESOPHAGEAL,
+    fill,
+    offers_output,
+    print_to,
+    saved_page,
+    started,
+)
 
 Key, CONTROL = Qt.Key, Qt.KeyboardModifier.ControlModifier
-OESOPHAGEAL = {
-    "Years since surgery": "1",
-    "Age at surgery": "65",
-    "Sex": "Male",
-    "Over 12 years of education": "No",
-    "Tumour type": "Squamous",
-    "Chemotherapy before surgery": "No",
-    "Pathological stage": "0–I",
-    "Resection margin": "R0",
-    "Reoperation within 30 days": "No",
-}
-BREAST = {
-    "Calculator": "Early breast cancer: PREDICT 3.1",
-    "Years since surgery": "0",
-    "Age at diagnosis": "57",
-    "Past the menopause": "Yes",
-    "Current smoker": "No",
-    "ER status": "Positive",
-    "PR status": "Positive",
-    "HER2 status": "Negative",
-    "Ki-67 status": "Negative",
-    "Invasive size": "20",
-    "Grade": "2",
-    "Found by": "Symptoms",
-    "Positive nodes": "2",
-    "Radiotherapy": "No",
-    "Hormone therapy": "5 years",
-    "Chemotherapy": "3rd",
-    "Bisphosphonates": "No",
-}
 LOCAL = {"Age": "70", "Sex": "male", "Stage": "late"}
-
-
-def started(qtbot):
-    tab = on_screen(qtbot, CalculatorTab())
-    tab.activateWindow()
-    qtbot.waitUntil(tab.isActiveWindow)
-    settle(qtbot)
-    return tab
-
-
-@pytest.fixture
-def tab(qtbot):
-    return started(qtbot)
-
-
-def fill(parent, answers):
-    for name, text in answers.items():
-        typed = any(edit.accessibleName() == name for edit in shown(parent, QLineEdit))
-        (type_into if typed else choose)(parent, name, text)
-
-
-def offers_output(tab):
-    (state,) = {button(tab, text).isEnabled() for text in ("Print", "Save as PDF", "Copy note")}
-    return state
 
 
 def opened(qtbot, tab, kind, tmp_path):
     save_calculator(calculator_of(kind), tmp_path / "local.sdcalc")
     tab.open_file(tmp_path / "local.sdcalc")
     settle(qtbot)
-
-
-def saved_page(qtbot, tab, monkeypatch, path):
-    answer_file_dialogs(monkeypatch, path)
-    click(tab, "Save as PDF")
-    settle(qtbot)
-    (page,) = PdfReader(path).pages
-    return page
 
 
 def test_the_result_waits_for_every_input_and_then_follows_each_edit(tab):
@@ -148,14 +90,6 @@ def test_dates_replace_years_and_months(tab):
     assert (tab.results.outlook.survived, tab.results.outlook.consultation.start_date) == (2, dt.date(2021, 3, 27))
     fill(tab, {"Years since surgery": "3"})
     assert (tab.results.outlook.survived, tab.results.outlook.consultation.start_date) == (3, None)
-
-
-def print_to(monkeypatch, path):
-    def accept(dialog):
-        dialog.printer().setOutputFileName(str(path))
-        return 1
-
-    monkeypatch.setattr(QPrintDialog, "exec", accept)
 
 
 def test_by_keyboard_alone_from_an_empty_form_to_the_printer_and_the_next_patient(qtbot, tab, monkeypatch, tmp_path):
@@ -216,54 +150,6 @@ def test_hiding_and_large_type(qtbot, tab):
     assert not open_dialog().grab().isNull()
     QTest.keyClick(open_dialog(), Key.Key_Escape)
     assert open_dialog() is None
-
-
-def test_no_patient_value_is_left_on_disk_but_in_the_page_asked_for(qtbot, tmp_path, monkeypatch):
-    scratch = tmp_path / "temporary"
-    scratch.mkdir()
-    monkeypatch.setattr(tempfile, "tempdir", str(scratch))
-    for variable in ("TMPDIR", "TEMP", "TMP", "XDG_CONFIG_HOME", "XDG_CACHE_HOME"):
-        monkeypatch.setenv(variable, str(scratch))
-    tab = started(qtbot)
-    fill(tab, {"Calculator": "Early breast"})
-    fill(tab, {"Calculator": "Oesophageal", "General population": "United States"})
-    fill(tab, OESOPHAGEAL | {"Age at surgery": "63.217", "Patient label": "Zelda Quist"})
-    settle(qtbot)
-    click(tab, "Copy note")
-    text = saved_page(qtbot, tab, monkeypatch, tmp_path / "page.pdf").extract_text()
-    for words in (text, QGuiApplication.clipboard().text()):
-        assert {"Zelda", "63.217"} <= set(words.split())
-    tab.close()
-    left = [path for folder in (tmp_path, user_folder(), site_folder()) for path in folder.rglob("*") if path.is_file()]
-    values = [text.encode(encoding) for text in ("Zelda", "63.217", "quamous") for encoding in ("utf-8", "utf-16-le")]
-    others = [path for path in left if path.name != "page.pdf"]
-    assert [path for path in others if any(value in path.read_bytes() for value in values)] == []
-    assert {path.name for path in others} <= {"preferences.json", "QtProject.conf"}  # Qt's own, for its file dialog
-    assert (user_folder() / "preferences.json").read_text() == '{"calculator":"oesophageal","life_table":"us"}'
-    assert "Zelda" not in str(PdfReader(tmp_path / "page.pdf").metadata)
-
-
-def test_the_file_dialog_leaves_no_folder_name_behind(tmp_path):
-    script = """
-import sys
-from desktop_app.application import start_qt
-start_qt(with_display=False)
-from PySide6.QtCore import QSettings, Qt, QTimer
-from PySide6.QtWidgets import QApplication, QWidget
-from desktop_app.widgets.file_dialogs import ask_to_save
-window = QWidget()
-QApplication.setAttribute(Qt.ApplicationAttribute.AA_DontUseNativeDialogs)
-QTimer.singleShot(0, lambda: QApplication.activeModalWidget().accept())
-assert ask_to_save(window, "Save", sys.argv[1], "PDF (*.pdf)")
-QTimer.singleShot(0, QApplication.quit)
-QApplication.exec()
-settings = QSettings(QSettings.Scope.UserScope, "QtProject")
-assert settings.allKeys()
-assert "Zelda" not in str([settings.value(key) for key in settings.allKeys()])
-"""
-    (tmp_path / "Zelda").mkdir()
-    command = [sys.executable, "-c", script, tmp_path / "Zelda" / "page.pdf"]
-    subprocess.run(command, check=True, timeout=60, env=os.environ | {"XDG_CONFIG_HOME": str(tmp_path)})
 
 
 def test_the_population_is_asked_for_and_then_remembered(qtbot, tab):
@@ -416,57 +302,6 @@ def test_every_control_has_a_name_and_the_tab_fits_a_small_screen(tab):
     controls = [*shown(tab, QLineEdit), *shown(tab, QComboBox)]
     assert all(control.accessibleName() for control in controls)
     assert tab.minimumSizeHint().boundedTo(QSize(910, 420)) == tab.minimumSizeHint()
-
-
-def test_a_clinic_list_from_spreadsheet_to_workbook_and_pages(qtbot, tab, tmp_path, monkeypatch):
-    (tmp_path / "list.csv").write_text(
-        "Name;Age;Gender;education_over_12;histology;chemotherapy;stage;margin;reoperation;Operated\n"
-        f"Åsa;65,5;K;no;Squamous;NO;II;R0;no;01/02/{dt.date.today().year - 3}\n"
-        f"=Bo;95;M;no;squamous;no;II;R0;no;03/04/{dt.date.today().year - 3}\n"
-        f"Cai;70;M;no;squamous;no;III;R0;no;05/06/{dt.date.today().year - 3}\n",
-        encoding="utf-8",
-    )
-    click(tab, "Clinic list")
-    settle(qtbot)
-    dialog = open_dialog()
-    answer_file_dialogs(monkeypatch, tmp_path / "list.csv")
-    click(dialog, "Open a spreadsheet")
-    settle(qtbot)
-    fill(dialog, {"Patient label": "Name", "Time since surgery": "From the dates in Operated"})
-    settle(qtbot)
-    assert 'input "sex"' in visible_text(dialog)
-    choose(dialog, "Column for Sex", "Gender")
-    fill(dialog, {"Sex: K": "Female", "Sex: M": "Male"})
-    settle(qtbot)
-    assert not button(dialog, "Save the workbook").isEnabled()
-    click(dialog, "Day")
-    settle(qtbot)
-    assert "2 of 3 rows scored" in visible_text(dialog)
-    for text, name in (("Save the workbook", "out.xlsx"), ("Save pages", "out.pdf")):
-        answer_file_dialogs(monkeypatch, tmp_path / name)
-        click(dialog, text)
-        settle(qtbot)
-    _, first, second, _ = openpyxl.load_workbook(tmp_path / "out.xlsx")["Patients"].iter_rows()
-    assert sum(cell.value for cell in first[2:5]) == pytest.approx(1)
-    assert (second[1].value, second[1].data_type, second[2].value) == ("=Bo", "s", None)
-    assert "30 to 90" in second[5].value
-    pages = [page.extract_text().split() for page in PdfReader(tmp_path / "out.pdf").pages]
-    assert [("Åsa" in words, "Female" in words) for words in pages] == [(True, True), (False, False)]
-    print_to(monkeypatch, tmp_path / "printed.pdf")
-    click(dialog, "Print 2 pages")
-    settle(qtbot)
-    assert len(PdfReader(tmp_path / "printed.pdf").pages) == 2
-    QTest.keyClick(named(dialog, "Patients", TableView), Key.Key_C, CONTROL)
-    settle(qtbot)
-    assert "Åsa" in QGuiApplication.clipboard().text()
-    QGuiApplication.clipboard().clear()
-    answer_file_dialogs(monkeypatch, tmp_path / "list.csv")
-    click(dialog, "Save the workbook")
-    settle(qtbot)
-    assert "never saved over" in open_dialog().text()
-    open_dialog().reject()
-    assert (tmp_path / "list.csv").read_text(encoding="utf-8").startswith("Name;")
-    dialog.reject()
 
 
 def test_the_calculator_works_without_pandas_scipy_or_the_sheet_reader():
