@@ -45,3 +45,7 @@ def run_analyses(cohort, *tables, **other_cohorts):
     requests = tuple(request_from({"name": table["kind"], **table}) for table in tables)
     study = Study({name: CohortChoices(file="test.csv") for name in cohorts}, requests)
     return Workspace(study, cohorts).findings(requests[-1], silent)
+
+
+def column(result, table, key):
+    return [row[key] for row in result.table(table).rows]

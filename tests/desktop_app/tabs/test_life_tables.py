@@ -1,10 +1,7 @@
 import math
 
 import pytest
-from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
-from PySide6.QtGui import QDragEnterEvent, QDropEvent
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication
 
 from desktop_app.tabs.life_tables.tab import LifeTablesTab
 from engine.analyses.study import request_from
@@ -15,6 +12,7 @@ from tests.desktop_app.driving import (
     button,
     choose,
     click,
+    drop,
     go_to,
     on_screen,
     open_dialog,
@@ -35,14 +33,6 @@ def open_tab(qtbot):
         return tab
 
     return open_tab
-
-
-def drop(widget, *paths):
-    files = QMimeData()
-    files.setUrls([QUrl.fromLocalFile(str(path)) for path in paths])
-    for kind in (QDragEnterEvent, QDropEvent):
-        event = kind(QPointF(600, 300), Qt.DropAction.CopyAction, files, LEFT, Qt.KeyboardModifier.NoModifier)
-        QApplication.sendEvent(widget, event)
 
 
 def write_table(path, headings, hazards):

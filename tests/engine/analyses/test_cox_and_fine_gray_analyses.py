@@ -4,8 +4,6 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from engine.cohort.choices import CohortChoices
-from engine.cohort.loading import load_cohort
 from engine.columns import Labels
 from engine.errors import Refusal
 from engine.fitting.templates.mapping import with_columns
@@ -15,6 +13,7 @@ from engine.results.display import result_text
 from tests.hazards_support import COLUMNS, competing_cohort
 from tests.simulated_registry import simulated_cohort
 from tests.support import SAMPLES, column_of, make_cohort, run_analyses
+from tests.trap_samples import trap
 
 both_kinds = pytest.mark.parametrize("kind", ["cox", "fine_gray"])
 
@@ -119,15 +118,9 @@ def test_a_predictor_that_never_varies_within_a_risk_set_is_refused():
         fitted(cohort, ["period"])
 
 
-def trap(file):
-    outcomes = {"alive": ("Alive",), "cancer": ("Died of cancer",), "other": ("Died of other cause",)}
-    dates = {"birth_date": "birth_date", "start_date": "surgery_date", "end_date": "last_contact_date"}
-    return load_cohort(CohortChoices(file=file, status="status", outcomes=outcomes, **dates), SAMPLES, silent)
-
-
 def test_without_its_two_redundant_columns_the_collinear_sample_gives_the_clean_model():
     (expected,) = json.loads((SAMPLES / "expected.json").read_text(encoding="utf-8"))["values"]["clean"]["cox"]
-    cohort = trap("trap_5_collinear.csv")
+    cohort = trap("trap_5_collinear")
     cohort = adding(cohort, male=cohort.column("sex").with_levels(["Female", "Male"]).codes)
     (part,) = fitted(cohort, ["age", "male", "stage"]).fit.estimates
     assert part.values == pytest.approx(list(expected["coef"].values()), abs=1e-6)
@@ -137,14 +130,14 @@ def test_without_its_two_redundant_columns_the_collinear_sample_gives_the_clean_
 @both_kinds
 def test_the_sample_traps(kind):
     with pytest.raises(Refusal, match=r'no deaths.*7 patients with "complete_response" = "Yes"'):
-        fitted(trap("trap_4_separation.csv"), ["age", "complete_response"], kind)
+        fitted(trap("trap_4_separation"), ["age", "complete_response"], kind)
     with pytest.raises(Refusal, match=r'"operated" is constant.*"metastasis" repeats "stage"'):
-        fitted(trap("trap_5_collinear.csv"), ["stage", "metastasis", "operated"], kind)
+        fitted(trap("trap_5_collinear"), ["stage", "metastasis", "operated"], kind)
     with pytest.raises(Refusal, match='no deaths from "other"'):
-        fitted(trap("trap_7_short_follow_up.csv"), ["age"], kind, cause="other")
+        fitted(trap("trap_7_short_follow_up"), ["age"], kind, cause="other")
     with pytest.raises(Refusal, match="outcome itself"):
-        fitted(trap("clean.csv"), ["status"], kind)
-    result = fitted(trap("trap_2_death_on_day_of_surgery.csv"), ["age", "stage"], kind, cause="cancer").result
+        fitted(trap("clean"), ["status"], kind)
+    result = fitted(trap("trap_2_death_on_day_of_surgery"), ["age", "stage"], kind, cause="cancer").result
     assert result.table("fit").rows[0]["n"] == 60
     assert any("day zero" in note for note in result.notes)
     assert any("only 31 deaths" in caution for caution in result.cautions)

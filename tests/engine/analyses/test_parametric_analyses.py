@@ -3,9 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from engine.cohort.choices import CohortChoices
 from engine.cohort.cohort import SEXES
-from engine.cohort.loading import load_cohort
 from engine.columns import Labels, patients_from
 from engine.errors import Refusal
 from engine.fitting.royston_parmar import recalibrate
@@ -16,22 +14,12 @@ from engine.prediction.model import Meaning
 from engine.progress import silent
 from engine.results.display import result_json, result_text
 from tests.parametric_support import weibull_cohort, with_columns
-from tests.support import SAMPLES, make_cohort, run_analyses
+from tests.support import column, make_cohort, run_analyses
+from tests.trap_samples import trap
 
 SPLINE = {"kind": "royston_parmar", "predictors": ["age", "group"]}
 MIXTURE = {"kind": "mixture", "predictors": ["age", "group"]}
 COHORT = weibull_cohort(1200, 1)
-
-
-def trap(name, **choices):
-    (path,) = SAMPLES.glob(f"{name}*.csv")
-    outcomes = {"alive": ("Alive",), "cancer": ("Died of cancer",), "other": ("Died of other cause",)}
-    choices = choices or {"start_date": "surgery_date", "end_date": "last_contact_date", "birth_date": "birth_date"}
-    return load_cohort(CohortChoices(file=path.name, status="status", outcomes=outcomes, **choices), SAMPLES, silent)
-
-
-def column(result, table, key):
-    return [row[key] for row in result.table(table).rows]
 
 
 @pytest.mark.parametrize(

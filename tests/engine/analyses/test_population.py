@@ -22,7 +22,7 @@ from engine.results.display import result_text
 from engine.results.small_counts import as_shared
 from tests.population_support import patients, random_patients, series_of, table_with
 from tests.reference.cases import assert_close
-from tests.support import REFERENCE, SAMPLES, run_analyses
+from tests.support import REFERENCE, SAMPLES, column, run_analyses
 
 
 class OneCohort:
@@ -34,10 +34,6 @@ class OneCohort:
 
 def run(cohort, **options):
     return run_analyses(cohort, {"kind": "population", "life_table": "us", **options}).result
-
-
-def column(result, table, key):
-    return [row[key] for row in result.table(table).rows]
 
 
 def run_study(folder, cohort, analysis, progress=silent):
