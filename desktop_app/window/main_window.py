@@ -12,6 +12,7 @@ from PySide6.QtWidgets import QMainWindow, QMenu, QStackedWidget, QTabWidget, QW
 
 from desktop_app.drawing.theme import STYLE_SHEET
 from desktop_app.tabs.calculator.tab import CalculatorTab
+from desktop_app.widgets.drops import dropped_files
 from desktop_app.widgets.file_dialogs import SPREADSHEET_SUFFIXES, ask_to_open
 from desktop_app.widgets.job import JobBar, JobRunner, Value
 from desktop_app.widgets.messages import literal, show_failure
@@ -122,11 +123,11 @@ class MainWindow(QMainWindow):
             self.study.once_saved(self._close_now)
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
-        if any(url.isLocalFile() for url in event.mimeData().urls()):
+        if dropped_files(event):
             event.acceptProposedAction()
 
     def dropEvent(self, event: QDropEvent) -> None:
-        self.open_file(Path(next(url for url in event.mimeData().urls() if url.isLocalFile()).toLocalFile()))
+        self.open_file(dropped_files(event)[0])
 
     def _close_now(self) -> None:
         self._may_close = True

@@ -70,7 +70,8 @@ def optimism_of(
     horizons, original = [each.horizon for each in apparent], np.array([each.scores for each in apparent])
     risks_after = _refitted_risks(fit, places, scored, apparent)
     excess_scores: list[FloatArray] = []
-    excess_ordering, unsound, done = [], 0, 0
+    excess_ordering: list[FloatArray] = []
+    unsound, done = 0, 0
     while done < refits.stop and not (len(excess_scores) >= refits.start and _has_settled(excess_scores)):
         step = partial(_refitting, progress, done / refits.stop)
         drawn, done = _counts(random, len(fit.cohort)), done + 1
