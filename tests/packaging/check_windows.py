@@ -77,7 +77,7 @@ def check_use(program, screen, *owners):
     check_window(program, screen)
 
 
-def check_life_of(wine, name, earlier, *, folder, install_earlier, install, uninstall, while_open):
+def check_life_of(wine, name, earlier, *, folder, hive, install_earlier, install, uninstall, while_open):
     """Install a site's earlier build, upgrade to a plain one, use it, and uninstall."""
     install_earlier()
     assert (folder / "_internal" / "dropped.txt").is_file()
@@ -113,7 +113,7 @@ def check_life_of(wine, name, earlier, *, folder, install_earlier, install, unin
     wait_until(lambda: not listed_versions(wine), "the uninstaller")
     assert contents(folder, program.work, own) == kept
     assert not shortcut.exists()
-    wine.run("reg", "query", r"HKCR\.sdcalc", "/ve", status=1)
+    wine.run("reg", "query", rf"{hive}\Software\Classes\.sdcalc", "/ve", status=1)
 
 
 def listed_versions(wine):
@@ -142,6 +142,7 @@ def test_the_msi(wine, earlier, tmp_path):
         "msi",
         earlier,
         folder=wine.drive / "Program Files" / PRODUCT,
+        hive="HKLM",
         install_earlier=build_and_install_twice,
         install=lambda: wine.run("msiexec", "/i", wine.path(MSI), "/qn"),
         uninstall=lambda: wine.run("msiexec", "/x", wine.path(MSI), "/qn"),
@@ -152,13 +153,20 @@ def test_the_msi(wine, earlier, tmp_path):
 def test_the_setup_program(wine, earlier, tmp_path):
     make_setup(earlier, WINDOWS_ICON, old := tmp_path / "earlier-setup.exe")
     folder = roaming(wine).parent / "Local" / "Programs" / PRODUCT
+
+    def install():
+        wine.run(SETUP, "/S")
+        # Windows merges a user's file types with the machine's. Wine looks only at the machine's.
+        wine.run("reg", "copy", r"HKCU\Software\Classes", r"HKLM\Software\Classes", "/s", "/f")
+
     check_life_of(
         wine,
         "setup",
         earlier,
         folder=folder,
+        hive="HKCU",
         install_earlier=lambda: wine.run(old, "/S"),
-        install=lambda: wine.run(SETUP, "/S"),
+        install=install,
         uninstall=lambda: wine.run(folder / "uninstall.exe", "/S"),
         while_open=lambda: wine.run(old, "/S", status=2),
     )

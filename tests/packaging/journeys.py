@@ -134,7 +134,7 @@ def check_window(program, screen):
             screen.press(*keys)
             screen.wait_for_window(title)
             screen.save(title.split()[0].lower())
-            screen.press("Escape")
+            screen.close_dialog("Escape")
             screen.wait_for_window(study.stem)
         screen.press("ctrl+s")
         screen.wait_for_window(f"{study.stem} –")  # with no star for unsaved changes
@@ -148,4 +148,4 @@ def _answer_file_dialog(screen, key, title, name):
     screen.wait_for_window(title)
     screen.press("Home", "shift+End")  # Wine's dialog does not select the suggested name
     screen.type(name)
-    screen.press("Return")
+    screen.close_dialog("Return")

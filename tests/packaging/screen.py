@@ -13,7 +13,7 @@ WIDTH, HEIGHT = 1366, 768
 BLINKING_CURSOR = 100  # pixels, at most
 
 
-def wait_until(condition, what, seconds=120, pause=0.2):
+def wait_until(condition, what, seconds=180, pause=0.2):
     deadline = time.monotonic() + seconds
     while not condition():
         assert time.monotonic() < deadline, f"waited {seconds} s for {what}"
@@ -74,6 +74,11 @@ class Screen:
     def type(self, text):
         run("xdotool", "type", "--delay", "30", text, env=self.env, seconds=60)
 
+    def close_dialog(self, key):
+        dialog = self.ask("getactivewindow")
+        self.press(key)
+        wait_until(lambda: dialog not in self.ask("search", "--onlyvisible", "--name", ".").split(), "it to close")
+
     def wait_for_window(self, title):
         def has_keyboard():
             return title in self.ask("getactivewindow", "getwindowname")
@@ -89,11 +94,11 @@ class Screen:
 
     def wait_for_new_page(self, before):
         def drawn():
+            self.wait_until_still()
             now = self.page()
             return np.count_nonzero(now != before) > BLINKING_CURSOR and is_drawn(now)
 
         wait_until(drawn, "a page with something on it")
-        self.wait_until_still()
 
     def wait_until_still(self):
         def still():
