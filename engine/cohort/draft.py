@@ -53,7 +53,6 @@ def first_draft(path: Path, earlier: CohortChoices | None, progress: Progress) -
         if earlier.checksum is not None or not is_same_path:
             sheet = earlier.sheet if earlier.sheet in file.sheets else None
             choices = replace(earlier.for_another_file(), sheet=sheet, header_row=None, separator=None, encoding=None)
-            choices = replace(choices, simulated=earlier.simulated and is_same_path)
             notice = (
                 f"{'This file has changed since the study was saved' if is_same_path else 'This is another file'}. "
                 "Its roles and labels were kept; answers that depend on the file are asked again."

@@ -226,7 +226,6 @@ def test_swedish_life_table_is_imported_and_set_against_a_cohort(user):
     user.click("Add to the library")
     user.looks()
     user.click("Use this table")
-    user.looks()
     assert "South Korea" in user.looks()
     user.click("Leave")
     (smr,) = user.table("smr")
@@ -253,7 +252,7 @@ def test_gastric_template_is_fitted_saved_and_rerun_on_the_next_export(user, tmp
     user.picks_file(write_registry(tmp_path / "2027.csv", 3000, seed=2))
     user.menu("File", "Rerun the study")
     user.imports(None, {}, "3,000")
-    user.looks()
+    assert SIMULATED_NOTICE in user.looks()
     second = findings_on_show(user.window).calculator.origin
     assert second.patients > first.patients
     assert second.data_checksum != first.data_checksum
