@@ -42,6 +42,7 @@ QCheckBox::indicator:checked, QAbstractItemView::indicator:checked {{
 }}
 QCheckBox::indicator:disabled, QAbstractItemView::indicator:disabled {{ background: {RULE}; border-color: {RULE}; }}
 QCheckBox::indicator:checked:disabled, QAbstractItemView::indicator:checked:disabled {{ background: {MUTED}; }}
+QMenuBar, QMenu, QListView, QMessageBox {{ font-family: "{FONT_FAMILY}"; font-size: 10pt; }}
 QDialogButtonBox {{ dialogbuttonbox-buttons-have-icons: 0; }}
 QTabWidget::pane {{ border: none; border-top: 1px solid {RULE}; }}
 QTabBar::tab {{ color: {MUTED}; padding: 5px 14px; border: none; border-bottom: 2px solid transparent; }}

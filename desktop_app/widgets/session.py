@@ -6,7 +6,7 @@ from pathlib import Path
 from PySide6.QtCore import QObject, Signal
 
 from engine.analyses.request import Request
-from engine.analyses.study import Study
+from engine.analyses.study import Study, as_table
 from engine.analyses.workspace import Workspace
 from engine.cohort.choices import CohortChoices
 from engine.cohort.cohort import Cohort
@@ -35,7 +35,7 @@ class Session(QObject):
 
     @property
     def unsaved(self) -> bool:
-        return self.study != self._saved
+        return _chosen(self.study) != _chosen(self._saved)
 
     def cohort(self, name: str | None = None) -> Cohort | None:
         """The cohort, once it has been loaded and confirmed."""
@@ -70,3 +70,8 @@ class Session(QObject):
     def _change(self, workspace: Workspace) -> None:
         self.workspace = workspace
         self.changed.emit()
+
+
+def _chosen(study: Study) -> Study:
+    """Without the analyses that a page ran by itself on being shown, where nobody chose anything."""
+    return replace(study, analyses=tuple(one for one in study.analyses if as_table(one).keys() - {"name", "kind"}))

@@ -50,7 +50,11 @@ def guarded_window() -> MainWindow:
     sys.setswitchinterval(0.001)
     window = MainWindow()
     Guard(window)
-    window.show()
+    spare = window.screen().availableSize() - window.size()
+    if spare.height() < 3 * window.fontMetrics().height():  # no room for the title bar
+        window.showMaximized()
+    else:
+        window.show()
     return window
 
 

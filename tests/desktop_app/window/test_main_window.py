@@ -92,6 +92,16 @@ def test_ones_own_spreadsheet_starts_afresh_after_an_example(qtbot, window):
     assert study.cohorts[None].simulated
 
 
+def test_looking_through_the_tabs_leaves_nothing_to_save(qtbot, window):
+    menu(window, "File", "Open an example", "Breast")
+    for tab in TABS:
+        settle(qtbot)
+        go_to(window, tab.title)
+    settle(qtbot)
+    assert findings_on_show(window).result.title.startswith("Trends")
+    assert not window.isWindowModified()
+
+
 def test_closing_asks_before_choices_are_lost(qtbot, window, at_work):
     window.close()
     click(open_dialog(), "Cancel")
