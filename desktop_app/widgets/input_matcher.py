@@ -52,8 +52,9 @@ class InputMatcher(FormField):
         return msgspec.to_builtins(self.matches()) or None
 
     def set_value(self, value: Any) -> None:
-        self._build(msgspec.convert(msgspec.to_builtins(value or {}), InputMatches))
-        self.changed.emit()
+        if (matches := msgspec.convert(msgspec.to_builtins(value or {}), InputMatches)) != self.matches():
+            self._build(matches)
+            self.changed.emit()
 
     def _build(self, matches: InputMatches) -> None:
         for row in self._rows:

@@ -7,9 +7,9 @@ import numpy as np
 
 from engine.analyses.validate_text import not_estimable
 from engine.cohort.cohort import Cohort
-from engine.columns import Numbers, Patients
+from engine.columns import Labels, Numbers, Patients
 from engine.curves.curve import Estimates
-from engine.curves.table_one import table_one
+from engine.curves.table_one import MOST_LEVELS, table_one
 from engine.prediction.input_checks import range_text
 from engine.progress import Progress
 from engine.results.phrases import years
@@ -243,7 +243,9 @@ def _comparison(found: Validated) -> Table:
 def _characteristics(found: Validated, progress: Progress) -> Table:
     scored, overlap = found.assessment.scored, found.assessment.overlap
     columns: dict[str, tuple[Cohort, Patients]] = {"These patients": (scored.cohort, scored.patients)}
-    names = list(scored.eligible.inputs)
+    given = {name: scored.patients[name] for name in scored.eligible.inputs}
+    # Hundreds of strata, such as hospitals, would bury the rest.
+    names = [name for name, one in given.items() if not isinstance(one, Labels) or len(one.levels) <= MOST_LEVELS]
     if found.rival is not None and not found.rival.paired:
         both = (scored, found.rival.assessment.scored)
         columns = {name: (side.cohort, side.patients) for name, side in zip(found.sides, both, strict=True)}

@@ -15,15 +15,16 @@ class ValidationTab(Pages):
         super().__init__("Validation")
         form = ValidateForm(session)
         self.validating = AnalysisPanel(session, form)
-        self.recalibrating = AnalysisPanel(session, RecalibrateForm(session))
         self.addTab(self.validating, "Validate")
-        self.addTab(self.recalibrating, "Recalibrate")
+        self.add_when_wanted("Recalibrate", lambda: AnalysisPanel(session, RecalibrateForm(session)))
         form.recalibration_wanted.connect(self._recalibrate)
 
     def _recalibrate(self) -> None:
         """Start a new recalibration of the model being validated, with the matching already done."""
-        fields, saved = self.validating.form.fields, self.recalibrating.saved
+        fields = self.validating.form.fields
         table = {key: value for key in _CARRIED_OVER if (value := fields[key].value()) is not None}
-        saved.new.click()
-        self.recalibrating.form.show_request(request_from(table | {"kind": "recalibrate", "name": saved.name}))
-        self.setCurrentWidget(self.recalibrating)
+        self.setCurrentIndex(1)
+        panel = self.currentWidget()
+        assert isinstance(panel, AnalysisPanel)
+        panel.saved.new.click()
+        panel.form.show_request(request_from(table | {"kind": "recalibrate", "name": panel.saved.name}))

@@ -60,7 +60,7 @@ def test_a_published_model_is_validated_recalibrated_and_offered_for_publishing(
 
     click(tab, "Recalibrate this model")
     settle(qtbot)
-    assert run(qtbot, tab.recalibrating).calculator.origin.parent == "oesophageal 1.0"
+    assert run(qtbot, tab.currentWidget()).calculator.origin.parent == "oesophageal 1.0"
     with qtbot.waitSignal(session.publish_wanted) as wanted:
         click(tab, "Publish as calculator")
     assert wanted.args[0].kind == "recalibrate"
@@ -124,10 +124,10 @@ def test_a_window_takes_years_or_dates(qtbot):
     pick(qtbot, tab, "Model", "Ours")
     type_into(tab, "Use the follow-up in, from", "2011")
     assert "both ends" in visible_text(tab)
-    assert not button(tab.recalibrating, "Recalibrate").isEnabled()
+    assert not button(tab.currentWidget(), "Recalibrate").isEnabled()
     type_into(tab, "Use the follow-up in, to", "2012-06-30")
     click(tab, "Show updating year by year")
-    assert run(qtbot, tab.recalibrating).result.table("updating_on_next").rows
+    assert run(qtbot, tab.currentWidget()).result.table("updating_on_next").rows
     assert session.study.analyses[-1].window == (2011, dt.date(2012, 6, 30))
 
 
@@ -171,4 +171,4 @@ def test_a_validated_model_is_published_from_here_and_recalibrated_for_one_cause
     click(tab, "Recalibrate this model")
     settle(qtbot)
     pick(qtbot, tab, "Outcome", "One cause: cancer")
-    assert "deaths from cancer" in run(qtbot, tab.recalibrating).result.headline
+    assert "deaths from cancer" in run(qtbot, tab.currentWidget()).result.headline

@@ -326,3 +326,13 @@ def test_it_reports_progress_and_can_be_cancelled():
         workspace.findings(requests[1], cancel_while_refitting)
     assert len(shares) > 100
     assert 0 <= min(shares) <= max(shares) < 0.7
+
+
+def test_a_model_with_hundreds_of_strata_is_validated():
+    random = np.random.default_rng(3)
+    x, centre = random.normal(size=9000), [f"C{number % 225}" for number in range(9000)]
+    cohort = make_cohort(random.exponential(5 / np.exp(x)), np.ones(9000), {"x": x, "centre": centre})
+    model = {"kind": "cox", "predictors": ["x"], "strata": "centre"}
+    findings = run_analyses(cohort, model, {"kind": "validate", "model": "cox", "times": [1], "refits": 2})
+    assert metrics(findings)["auc"] > 0.7
+    assert findings.result.table("characteristics").rows
