@@ -28,7 +28,7 @@ class OptionalTableChoice(Choice):
 
     def _show_library(self, entries: Sequence[LifeTableEntry]) -> None:
         kept = {chosen: chosen} if (chosen := self.value()) else {}
-        self.set_options({None: self._none, **kept, **_titles(entries)}.items())
+        self.set_options([(None, self._none), *(kept | _titles(entries)).items()])
 
 
 class TableChoice(FormField):
