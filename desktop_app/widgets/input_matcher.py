@@ -143,8 +143,8 @@ class _InputRow(FormField):
 
     def _add_levels(self, form: QFormLayout, item: ChoiceInput, column: Column, source: InputSource) -> None:
         # A look at the top of the column spares labelling a million distinct numbers.
-        cells = column.take(slice(2000)).as_labels().without_empty_levels().levels
-        cells = cells if len(cells) > _MOST_VALUES else column.as_labels().without_empty_levels().levels
+        cells = column.take(slice(2000)).as_labels().levels
+        cells = cells if len(cells) > _MOST_VALUES else column.as_labels().levels
         stated = {level_key(str(cell)): name for name, listed in source.levels.items() for cell in listed}
         if len(cells) > _MOST_VALUES:
             form.addRow(plain_label("This column has too many different values for a choice.", "error"))
