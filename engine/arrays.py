@@ -8,3 +8,5 @@ FloatArray = np.ndarray[tuple[Any, ...], np.dtype[np.float64]]
 IntArray = np.ndarray[tuple[Any, ...], np.dtype[np.signedinteger[Any]]]
 BoolArray = np.ndarray[tuple[Any, ...], np.dtype[np.bool_]]
 DateArray = np.ndarray[tuple[Any, ...], np.dtype[np.datetime64]]
+
+DAY = np.timedelta64(1, "D")  # NumPy is ceasing to add bare integers to dates

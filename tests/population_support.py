@@ -6,6 +6,7 @@ from functools import cache
 import numpy as np
 import pandas as pd
 
+from engine.arrays import DAY
 from engine.cohort.cohort import SEXES
 from engine.columns import Labels
 from engine.prediction.life_table import LifeTable, Series
@@ -61,7 +62,9 @@ def random_patients(count, seed, *, whole_days=True, late=False):
     random = np.random.default_rng(seed)
     time = random.uniform(0, 2500, count)
     time = (np.floor(time) if whole_days else time) / 365.25
-    start = np.datetime64("2000-01-01") + random.choice([0, 1, 365, 366, 1461, *random.integers(0, 3000, 20)], count)
+    start = (
+        np.datetime64("2000-01-01") + random.choice([0, 1, 365, 366, 1461, *random.integers(0, 3000, 20)], count) * DAY
+    )
     # Birthdays on and around New Year are where the order of the two boundaries changes.
     age = random.integers(40, 103, count) + random.choice([0, 0.0005, 0.5, 0.999, *random.random(8)], count)
     columns = {"arm": random.choice(["A", "B"], count).astype(object)}

@@ -12,6 +12,7 @@ import pandas as pd
 
 import resources
 from engine import DAYS_PER_YEAR
+from engine.arrays import DAY
 from engine.cohort.choices import CohortChoices
 from engine.cohort.loading import load_cohort
 from engine.prediction.life_table_library import find_life_table
@@ -54,8 +55,8 @@ IMPROVING_FROM = 2008
 def simulate(rows, seed=1, first_year=2014):
     random = np.random.default_rng(seed)
     first_day = np.datetime64(f"{first_year}-01-01")
-    diagnosed = first_day + random.integers(0, (LAST_DIAGNOSIS - first_day).astype(int), rows, endpoint=True)
-    born = diagnosed - np.ceil((31 + 64 * random.beta(3.6, 3.2, rows)) * DAYS_PER_YEAR).astype(int)
+    diagnosed = first_day + random.integers(0, (LAST_DIAGNOSIS - first_day).astype(int), rows, endpoint=True) * DAY
+    born = diagnosed - np.ceil((31 + 64 * random.beta(3.6, 3.2, rows)) * DAYS_PER_YEAR).astype(int) * DAY
     age = (diagnosed - born).astype(int) / DAYS_PER_YEAR
     year = 1970 + diagnosed.astype(int) / DAYS_PER_YEAR
     relative_hazard = 1.02 ** (age - 65) * 0.95 ** np.maximum(year - IMPROVING_FROM, 0)
@@ -67,7 +68,7 @@ def simulate(rows, seed=1, first_year=2014):
         relative_hazard *= np.array(ratios)[drawn]
     to_cancer = (random.exponential(size=rows) / (0.05 * relative_hazard)) ** (1 / 0.75)
     to_other = _years_to_other_death(random, columns["sex"].codes, age, year)
-    days = np.ceil(np.minimum(np.minimum(to_cancer, to_other), 200) * DAYS_PER_YEAR).astype(int)
+    days = np.ceil(np.minimum(np.minimum(to_cancer, to_other), 200) * DAYS_PER_YEAR).astype(int) * DAY
     dead = diagnosed + days <= STUDY_END
     return pd.DataFrame(
         {

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from engine import DAYS_PER_YEAR
-from engine.arrays import BoolArray, DateArray, FloatArray
+from engine.arrays import DAY, BoolArray, DateArray, FloatArray
 from engine.cohort.checks import Checks
 from engine.cohort.choices import TimeUnit
 from engine.cohort.start import OLDEST, Start, flag_future, years_between
@@ -58,7 +58,7 @@ def _between_dates(checks: Checks, start: Start, had_event: BoolArray) -> tuple[
         lambda line: f"follow-up ends on {end[line]}, before the start on {start.dates[line]}",
     )
     if (sooner := (end < start.dates) & (end >= start.earliest)).any():
-        halfway = start.earliest + (np.where(sooner, end, start.earliest) - start.earliest).astype(np.int64) // 2
+        halfway = start.earliest + (np.where(sooner, end, start.earliest) - start.earliest).astype(np.int64) // 2 * DAY
         start = replace(start, dates=np.where(sooner, halfway, start.dates))
         checks.notes.append("Where follow-up ended before that day, the start was put halfway to the end instead.")
     return start, years_between(start.dates, end)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from engine import DAYS_PER_YEAR
-from engine.arrays import DateArray, FloatArray, IntArray
+from engine.arrays import DAY, DateArray, FloatArray, IntArray
 from engine.cohort.checks import Checks
 from engine.columns import Dates, number_text
 from engine.errors import Refusal
@@ -30,7 +30,7 @@ def years_between(earlier: DateArray, later: DateArray) -> FloatArray:
 
 def flag_future(checks: Checks, dates: DateArray, column: str) -> None:
     # A day's grace, for a file from another time zone.
-    checks.flag(dates > np.datetime64(dt.date.today()) + 1, column, lambda line: f"{dates[line]} is in the future")
+    checks.flag(dates > np.datetime64(dt.date.today()) + DAY, column, lambda line: f"{dates[line]} is in the future")
 
 
 def read_start(checks: Checks) -> Start | None:
@@ -54,7 +54,7 @@ def read_start(checks: Checks) -> Start | None:
         if "start_month" in checks.roles
         else "Only the year of the start is known, so its middle, 2 July, was used."
     )
-    middle = np.where(month > 0, earliest + 14, dates_from(year, 7 * ones, 2 * ones))
+    middle = np.where(month > 0, earliest + 14 * DAY, dates_from(year, 7 * ones, 2 * ones))
     return Start(np.where(known, middle, NO_DATE), earliest, name)
 
 

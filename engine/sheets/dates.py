@@ -9,7 +9,7 @@ from typing import Literal
 
 import numpy as np
 
-from engine.arrays import BoolArray, DateArray, IntArray
+from engine.arrays import DAY, BoolArray, DateArray, IntArray
 from engine.columns import Dates
 from engine.errors import Option, Question
 from engine.results.phrases import counted, listed
@@ -109,7 +109,7 @@ def date_readings(cells: Cells, from_1904: bool) -> DateReadings:
     # Smaller numbers are likelier to be years or codes than days of the early 1900s.
     is_day_number = (days > 2200) & (days < 73_000) & (days != 9999)
     epoch = np.datetime64("1904-01-01" if from_1904 else "1899-12-30")
-    dates[is_day_number] = (epoch + days[is_day_number].astype(np.int64))[:, None]
+    dates[is_day_number] = (epoch + days[is_day_number].astype(np.int64) * DAY)[:, None]
     is_date_cell = np.array([isinstance(value, dt.date) for value in cells.values], bool) & ~np.isnat(dates[:, 0])
     return DateReadings(dates, short_year, is_date_cell, is_day_number, cells.counts)
 
@@ -138,7 +138,7 @@ def _with_six_digit_dates_split(cells: Cells) -> Cells:
 def dates_from(year: IntArray, month: IntArray, day: IntArray) -> DateArray:
     """NaT where there is no such day."""
     months = ((year.astype(np.int64) - 1970) * 12 + month - 1).astype("datetime64[M]")
-    dates = months.astype("datetime64[D]") + (day - 1)
+    dates = months.astype("datetime64[D]") + (day - 1) * DAY
     return np.where((month >= 1) & (month <= 12) & (dates.astype("datetime64[M]") == months), dates, NO_DATE)
 
 

@@ -7,6 +7,7 @@ import pytest
 import resources
 from engine.analyses.study import read_study
 from engine.analyses.workspace import Workspace
+from engine.arrays import DAY
 from engine.cohort.cohort import SEXES
 from engine.columns import Labels
 from engine.errors import Refusal
@@ -36,7 +37,7 @@ def patients(size=6000, closing="2019-12-31", seed=1):
     """No trend at all: a hazard of 0.2 for the cancer and 0.05 for other causes."""
     random = np.random.default_rng(seed)
     days = (np.datetime64(closing) - np.datetime64("2000-01-01")).astype(int)
-    start = np.datetime64("2000-01-01") + random.integers(0, days, size)
+    start = np.datetime64("2000-01-01") + random.integers(0, days, size) * DAY
     death, followed = random.exponential(4, size), (np.datetime64(closing) - start).astype(int) / 365.25
     status = np.where(death <= followed, 1 + (random.random(size) < 0.2), 0)
     sex = Labels(random.integers(0, 2, size), SEXES)
@@ -170,7 +171,7 @@ def test_a_closing_date_does_not_invent_a_trend_in_a_deadly_disease(shape, closi
     before_closing, death = random.integers(1, days, 180_000), 2 * random.weibull(shape, 180_000)
     followed = before_closing / 365.25
     result = trends(
-        make_cohort(np.minimum(death, followed), death <= followed, start=np.datetime64(closing) - before_closing)
+        make_cohort(np.minimum(death, followed), death <= followed, start=np.datetime64(closing) - before_closing * DAY)
     )
     assert [row["trend"] for row in result.table("hazard_change").rows] == ["no clear change"]
     for row in result.table("by_year").rows[0:20:19]:

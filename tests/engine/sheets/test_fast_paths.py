@@ -6,6 +6,7 @@ import datetime as dt
 import numpy as np
 import pytest
 
+from engine.arrays import DAY
 from engine.columns import Labels
 from engine.progress import silent
 from engine.sheets import grid, packed
@@ -22,7 +23,7 @@ UNPACKABLE = [" 1.5", "1.5 ", "not done", "1\n2", "1\x002", "5\x00", "é", "\xa0
 def columns_of(seed, strays):
     random = np.random.default_rng(seed)
     deviates = random.normal(size=ROWS)
-    days = np.datetime64("2000-01-01") + random.integers(0, 3_000, ROWS)
+    days = np.datetime64("2000-01-01") + random.integers(0, 3_000, ROWS) * DAY
     columns = {
         "ID": [f"P{number:08}" for number in random.integers(0, 20 * ROWS, ROWS)],
         "Size (µm), as measured at the first visit": [f"{value:.3f}" for value in deviates],

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from engine.arrays import DAY
 from engine.columns import Labels, Numbers
 from engine.prediction.library import find_calculator
 from tests.support import REFERENCE, make_cohort
@@ -18,7 +19,7 @@ def registry(size, seed, *, shift=1.0, years=(2000, 2016), closing=2021, effect=
     random = np.random.default_rng(seed)
     x, stage = random.normal(size=size).clip(-2.5, 2.5), random.integers(2, size=size)
     first, last = (np.datetime64(f"{year}-01-01") for year in years)
-    start = first + random.integers((last - first).astype(int), size=size)
+    start = first + random.integers((last - first).astype(int), size=size) * DAY
     until = {year: (np.datetime64(f"{year}-01-01") - start).astype(float) / 365.25 for year in (2010, closing)}
     rate, change = cancer_rate(x, stage, effect), np.maximum(until[2010], 0)
     exposure = random.exponential(size=size) / rate
