@@ -1,11 +1,12 @@
 """Matching a calculator's inputs to a spreadsheet's columns, and its choices to their values."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from itertools import pairwise
 from typing import Any
 
 import msgspec
-from PySide6.QtCore import QSignalBlocker, Qt
+from PySide6.QtCore import QSignalBlocker, Qt, QTimer
+from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QFormLayout, QWidget
 
 from desktop_app.widgets.fields import Choice, FormField, Text
@@ -18,6 +19,7 @@ from engine.prediction.inputs import ChoiceInput, Input
 from engine.prediction.outlook.answers import full_label
 
 _MOST_VALUES = 40
+_ROWS_AT_A_TIME = 16
 EVERYONE = ("the same for everyone",)  # not a string, so that no column can be mistaken for it
 
 
@@ -30,7 +32,10 @@ class InputMatcher(FormField):
         self._columns: Mapping[str, Column] = {}
         self._captions: dict[str, str] = {}
         self._rows: list[_InputRow] = []
+        self._unbuilt: list[Input] = []
         self._waiting: InputMatches = {}  # set while there was nothing to match
+        self._next_turn = QTimer(self, singleShot=True, interval=1)
+        self._next_turn.timeout.connect(self._add_next_rows)
 
     def set_subject(self, calculator: Calculator | None, columns: Mapping[str, Column] | None) -> None:
         """Show a row for each input. Matches already made are kept where they still apply."""
@@ -44,7 +49,7 @@ class InputMatcher(FormField):
                 self.changed.emit()
 
     def matches(self) -> InputMatches:
-        if not self._rows:
+        if not self._inputs:
             return self._waiting
         return {row.item.name: match for row in self._rows if (match := row.match()) is not None}
 
@@ -56,19 +61,35 @@ class InputMatcher(FormField):
             self._build(matches)
             self.changed.emit()
 
+    def showEvent(self, event: QShowEvent) -> None:
+        super().showEvent(event)
+        self._add_next_rows()
+
     def _build(self, matches: InputMatches) -> None:
+        """A hundred rows at once would stall the window. One with nothing stated has no value, so it can wait."""
         for row in self._rows:
             row.hide()
             row.deleteLater()
         by_name = {name.casefold(): match for name, match in matches.items()}
-        self._waiting = matches
-        self._rows = [
-            _InputRow(item, self._captions[item.name], self._columns, by_name.get(item.name.casefold()))
-            for item in self._inputs
-        ]
-        for row in self._rows:
-            self.column_layout.addWidget(row)
+        self._waiting, self._rows = matches, []
+        self._unbuilt = [item for item in self._inputs if item.name.casefold() not in by_name]
+        self._add_rows((item, by_name[key]) for item in self._inputs if (key := item.name.casefold()) in by_name)
+        self._add_next_rows()
+
+    def _add_next_rows(self) -> None:
+        if self._unbuilt and self.isVisible():
+            now, self._unbuilt = self._unbuilt[:_ROWS_AT_A_TIME], self._unbuilt[_ROWS_AT_A_TIME:]
+            self._add_rows((item, None) for item in now)
+            self._next_turn.start()
+
+    def _add_rows(self, matched: Iterable[tuple[Input, str | InputSource | None]]) -> None:
+        places = {item.name: place for place, item in enumerate(self._inputs)}
+        for item, match in matched:
+            row = _InputRow(item, self._captions[item.name], self._columns, match)
             row.changed.connect(self.changed)
+            place = sum(places[other.item.name] < places[item.name] for other in self._rows)
+            self._rows.insert(place, row)
+            self.column_layout.insertWidget(place, row)
         # New widgets would otherwise take the keyboard after everything else in the window.
         previous = self.previousInFocusChain() or self
         while previous is not self and not previous.focusPolicy() & Qt.FocusPolicy.TabFocus:
