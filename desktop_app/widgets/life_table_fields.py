@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from PySide6.QtCore import QSignalBlocker, Signal
+from PySide6.QtGui import QShowEvent
 
 from desktop_app.widgets.cohort_fields import ColumnChoice
 from desktop_app.widgets.fields import Checklist, Choice, FormField
@@ -21,10 +22,11 @@ class OptionalTableChoice(Choice):
     def __init__(self, none: str) -> None:
         super().__init__([(None, none)])
         self._none = none
-        self.reader = JobRunner(self)
+        self._reader = JobRunner(self)
 
-    def read_library(self) -> None:
-        self.reader.start(lambda _progress: life_table_entries(), self._show_library)
+    def showEvent(self, event: QShowEvent) -> None:
+        super().showEvent(event)
+        self._reader.start(lambda _progress: life_table_entries(), self._show_library)
 
     def _show_library(self, entries: Sequence[LifeTableEntry]) -> None:
         kept = {chosen: chosen} if (chosen := self.value()) else {}

@@ -1,7 +1,7 @@
 """A form whose fields are the keys of a request."""
 
 import datetime as dt
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import msgspec
 from PySide6.QtCore import QSignalBlocker, Signal
@@ -17,6 +17,12 @@ from engine.analyses.study import as_table, request_from
 from engine.cohort.cohort import Cohort
 
 AnyField = TypeVar("AnyField", bound=FormField)
+
+
+class FormRow(NamedTuple):
+    field: FormField
+    widget: QWidget  # with its label and hint
+    blank: Any
 
 
 class RequestForm(QWidget):
@@ -39,15 +45,21 @@ class RequestForm(QWidget):
     def __init__(self, session: Session) -> None:
         super().__init__()
         self.session = session
-        self.fields: dict[str, FormField] = {}
-        self._rows: dict[str, QWidget] = {}
-        self._blank: dict[str, Any] = {}
+        self.rows: dict[str, FormRow] = {}
         self._carried: dict[str, Any] = {}
         self.body = QVBoxLayout(self)
         self.body.setContentsMargins(0, 0, 0, 0)
         self.body.setSpacing(8)
 
+    @property
+    def fields(self) -> dict[str, FormField]:
+        return {key: row.field for key, row in self.rows.items()}
+
     def add(self, key: str, label: str, field: AnyField, section: Foldout | None = None, hint: str = "") -> AnyField:
+        self.rows[key] = self.lay_out_row(label, field, section, hint)
+        return field
+
+    def lay_out_row(self, label: str, field: FormField, section: Foldout | None, hint: str) -> FormRow:
         row = QWidget()
         column = QVBoxLayout(row)
         column.setContentsMargins(0, 0, 0, 0)
@@ -59,9 +71,8 @@ class RequestForm(QWidget):
         if hint:
             column.addWidget(plain_label(hint, "hint"))
         (section.body if section else self.body).addWidget(row)
-        self.fields[key], self._rows[key], self._blank[key] = field, row, field.value()
         field.changed.connect(self.changed)
-        return field
+        return FormRow(field, row, field.value())
 
     def add_section(self, title: str = "More options") -> Foldout:
         section = Foldout(title)
@@ -86,7 +97,7 @@ class RequestForm(QWidget):
         return section
 
     def show_field(self, key: str, shown: bool) -> None:
-        self._rows[key].setHidden(not shown)
+        self.rows[key].widget.setHidden(not shown)
 
     @property
     def cohort_name(self) -> str | None:
@@ -110,7 +121,7 @@ class RequestForm(QWidget):
 
     def table(self) -> dict[str, Any]:
         """The [[analysis]] table, without its name. Raises a Refusal that says what is still needed."""
-        values = {key: field.value() for key, field in self.fields.items() if not self._rows[key].isHidden()}
+        values = {key: row.field.value() for key, row in self.rows.items() if not row.widget.isHidden()}
         return {"kind": self.kinds[0]} | {key: value for key, value in values.items() if value not in (None, [], {})}
 
     def request(self, name: str) -> Request:
@@ -120,16 +131,17 @@ class RequestForm(QWidget):
 
     def show_request(self, request: Request | None) -> None:
         """Fill the fields from a request, or with None empty them."""
-        values = dict(self._blank)
-        self._carried = {}
+        values, self._carried = {}, {}
         if request is not None:
-            whole = msgspec.to_builtins(msgspec.structs.asdict(request), builtin_types=[dt.date])
-            values |= whole | {"kind": request.kind}
-            self._carried = {key: value for key, value in as_table(request).items() if key not in self.fields}
-            self._carried["kind"] = request.kind
+            values = msgspec.to_builtins(msgspec.structs.asdict(request), builtin_types=[dt.date])
+            values["kind"] = request.kind
+            self._carried = as_table(request) | {"kind": request.kind}
         with QSignalBlocker(self):
             self.refresh()
-            # Which cohort and which kind decide what the other fields offer.
-            for key in sorted(self.fields, key=lambda key: key not in ("cohort", "kind")):
-                self.fields[key].set_value(values[key])
+            # Which cohort and which kind decide what the other fields are, and what they offer.
+            for deciding in (True, False):
+                for key, row in list(self.rows.items()):
+                    if (key in ("cohort", "kind")) == deciding:
+                        row.field.set_value(values.get(key, row.blank))
+        self._carried = {key: value for key, value in self._carried.items() if key == "kind" or key not in self.rows}
         self.changed.emit()

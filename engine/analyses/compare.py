@@ -73,7 +73,7 @@ class CompareRequest(Request, frozen=True, kw_only=True, tag="compare"):
         ]
         by_aic, by_bic = (min(candidates, key=key).request.name for key in (lambda c: c.aic, lambda c: c.bic))
         agreement = " and the lowest BIC" if by_aic == by_bic else f', and "{by_bic}" the lowest BIC'
-        pseudo = fitted[0].request.kind == "fine_gray"
+        pseudo = not fitted[0].request.has_true_likelihood
         tests = [] if pseudo else list(_tests(candidates))
         notes = [f"{quoted(refitted)} had to be fitted again, to the patients in every model."] if refitted else []
         if not tests and not pseudo:
@@ -83,7 +83,7 @@ class CompareRequest(Request, frozen=True, kw_only=True, tag="compare"):
             headline=f'On the same {counted(len(cohort), "patient")}, "{by_aic}" has the lowest AIC{agreement}.',
             tables=[_models_table(candidates), _tests_table(tests)],
             cautions=[
-                "A Fine-Gray model maximises a weighted pseudo-likelihood, so AIC and BIC are a rough guide and a "
+                "This kind of model maximises a weighted pseudo-likelihood, so AIC and BIC are a rough guide and a "
                 "likelihood-ratio test is not valid. Use each model's own tests of its terms."
             ]
             if pseudo

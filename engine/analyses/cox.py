@@ -1,10 +1,12 @@
 """The Cox analysis."""
 
 from collections.abc import Sequence
+from typing import Annotated, ClassVar
 
 import numpy as np
 
 from engine.analyses import cox_checks
+from engine.analyses.asks import Ask, Control
 from engine.analyses.model_request import FamilyReport, ModelRequest
 from engine.analyses.request import Context
 from engine.cohort.cohort import Cohort
@@ -23,6 +25,8 @@ from engine.results.phrases import years
 class HazardsRequest(ModelRequest, frozen=True, kw_only=True):
     """What Cox and Fine-Gray requests share."""
 
+    needs_predictors: ClassVar[bool] = True
+
     def fit_alone(self, term: Term, fit: Fit, context: Context, progress: Progress) -> Sequence[Estimates]:
         assert isinstance(fit, HazardsFit)
         return fit.alone(term, progress)
@@ -33,10 +37,14 @@ class HazardsRequest(ModelRequest, frozen=True, kw_only=True):
 
 
 class CoxRequest(HazardsRequest, frozen=True, kw_only=True, tag="cox"):
-    strata: str | None = None
-    ties: Ties = "efron"
-    ph_time: TimeScale = "km"  # the scale of time in the tests of proportional hazards
-    plot_every_term: bool = False  # Schoenfeld residuals; otherwise those of the term most in doubt
+    strata: Annotated[str | None, Ask("A separate baseline for each", Control.COLUMN)] = None
+    ties: Annotated[Ties, Ask("Tied times", {"efron": "Efron", "breslow": "Breslow"})] = "efron"
+    ph_time: Annotated[
+        TimeScale,
+        Ask("Time in tests of proportional hazards", {"km": "Kaplan-Meier", "identity": "Years", "log": "Log years"}),
+    ] = "km"
+    # Otherwise only the term most in doubt is plotted.
+    plot_every_term: Annotated[bool, Ask("Schoenfeld plot of every term", Control.TICK)] = False
 
     def columns(self) -> tuple[str, ...]:
         return self.predictors if self.strata is None else (*self.predictors, self.strata)

@@ -1,9 +1,11 @@
 """The `describe` analysis: Table 1."""
 
 from collections.abc import Iterator, Mapping
+from typing import Annotated
 
 import numpy as np
 
+from engine.analyses.asks import Ask, Control
 from engine.analyses.request import Context, Findings, Request
 from engine.cohort.cohort import Cohort
 from engine.columns import Dates, Labels, Numbers, Patients
@@ -19,8 +21,11 @@ FOLLOW_UP_ROLES = ("id", "status", "time", "entry", "end_date", "death_date", "c
 
 
 class DescribeRequest(Request, frozen=True, kw_only=True, tag="describe"):
-    variables: tuple[str, ...] = ()  # none: every column that describes the patients
-    group: str | None = None
+    group: Annotated[str | None, Ask("Compare groups of", Control.COLUMN, "No groups", folded=False)] = None
+    variables: Annotated[
+        tuple[str, ...],
+        Ask("Describe", Control.COLUMNS, hint="With none ticked, every suitable column is shown.", folded=False),
+    ] = ()
 
     def run(self, context: Context, progress: Progress) -> Findings:
         cohort = self.patients(context, progress)

@@ -1,5 +1,7 @@
 """The Fine-Gray analysis."""
 
+from typing import ClassVar
+
 import numpy as np
 
 from engine.analyses.cox import HazardsRequest
@@ -12,6 +14,9 @@ from engine.progress import Progress
 
 
 class FineGrayRequest(HazardsRequest, frozen=True, kw_only=True, tag="fine_gray"):
+    by_cause_only: ClassVar[bool] = True
+    has_true_likelihood: ClassVar[bool] = False
+
     def fit(self, cohort: Cohort, context: Context, progress: Progress) -> Fit:
         cohort = cohort.complete(self.columns())
         return fit_fine_gray(cohort, self.terms(cohort), self.cause, progress=progress)
@@ -27,7 +32,6 @@ class FineGrayRequest(HazardsRequest, frozen=True, kw_only=True, tag="fine_gray"
         return FamilyReport(
             "Fine-Gray model" if len(fit.estimates) == 1 else "Fine-Gray models",
             f"A Fine-Gray model of the subdistribution hazard was used, with Breslow's method for ties, {weights}.",
-            ratio="subdistribution hazard ratio",
             notes=[
                 "A subdistribution hazard ratio above 1 means a higher cumulative risk of that cause. "
                 "The log likelihood is weighted, so it and the AIC give no valid test between models.",

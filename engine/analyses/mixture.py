@@ -1,11 +1,12 @@
 """The mixture competing-risks analysis."""
 
 from dataclasses import replace
-from typing import Annotated
+from typing import Annotated, ClassVar
 
 import msgspec
 
 from engine.analyses import mixture_tables
+from engine.analyses.asks import Ask, Control
 from engine.analyses.fit_against_observed import fit_against_observed
 from engine.analyses.model_request import FamilyReport, ModelRequest
 from engine.analyses.request import Context, Findings, Years
@@ -23,25 +24,33 @@ from engine.numerics.distributions import DISTRIBUTION_NAMES, Distribution
 from engine.prediction.mixture import MixtureModel, Structure, distinct_terms
 from engine.prediction.wording import ALL_CAUSES
 from engine.progress import Progress, portion
-from engine.results.phrases import counted, listed, quoted, years
+from engine.results.phrases import capitalised, counted, listed, quoted, years
 from engine.results.result import Result
 
 TITLE = "Mixture competing-risks model"
+_DISTRIBUTIONS = {str(key): capitalised(name) for key, name in DISTRIBUTION_NAMES.items()}
 
 
 class MixtureRequest(ModelRequest, frozen=True, kw_only=True, tag="mixture"):
     """`predictors` are in both alpha and eta. `cause` names the main cause, by default the cohort's first."""
 
+    by_cause_only: ClassVar[bool] = True
+
     landmark: Years | None = 1.0
     horizon: Annotated[float, msgspec.Meta(gt=0, le=1000)] | None = 5.0
-    distribution: Distribution = "log_logistic"
-    chance: tuple[str, ...] = ()  # predictors of alpha
-    timing: tuple[str, ...] = ()  # of eta
-    gamma: tuple[str, ...] = ()
-    phi: tuple[str, ...] = ()
-    rho: tuple[str, ...] = ()
-    candidates: tuple[str, ...] = ()  # tested stepwise in every parameter; the predictors above are forced
-    bootstrap: Annotated[int, msgspec.Meta(ge=1, le=10_000)] = 100  # samples for the selection
+    distribution: Annotated[
+        Distribution, Ask("Distribution", _DISTRIBUTIONS, hint="All three are compared by AIC.", folded=False)
+    ] = "log_logistic"
+    chance: Annotated[tuple[str, ...], Ask("Also predicting which cause (α)", Control.PREDICTORS)] = ()
+    timing: Annotated[tuple[str, ...], Ask("Also predicting how soon (η)", Control.PREDICTORS)] = ()
+    gamma: Annotated[tuple[str, ...], Ask("How soon, for the main cause (γ)", Control.PREDICTORS)] = ()
+    phi: Annotated[tuple[str, ...], Ask("Shape (φ)", Control.PREDICTORS)] = ()
+    rho: Annotated[tuple[str, ...], Ask("Shape, for the main cause (ρ)", Control.PREDICTORS)] = ()
+    # Tested in every parameter; the predictors above are forced.
+    candidates: Annotated[tuple[str, ...], Ask("Candidates for stepwise selection", Control.PREDICTORS)] = ()
+    bootstrap: Annotated[int, msgspec.Meta(ge=1, le=10_000), Ask("Samples for the selection", Control.WHOLE_NUMBER)] = (
+        100
+    )
     seed: Annotated[int, msgspec.Meta(ge=0)] = 1
 
     def columns(self) -> tuple[str, ...]:

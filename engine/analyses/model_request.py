@@ -1,7 +1,8 @@
-"""What the four families of model share: the choice of terms, and the shape of the result."""
+"""What the families of model share: the choice of terms, and the shape of the result."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import ClassVar
 
 import msgspec
 
@@ -30,7 +31,6 @@ class FamilyReport:
 
     title: str  # "Cox model"
     methods: str  # how it was fitted; the patients and the terms are described after it
-    ratio: str = "hazard ratio"  # what exp(coefficient) is
     finding: str = ""  # a sentence to end the headline
     figures: Sequence[Figure] = ()
     tables: Sequence[Table] = ()
@@ -39,7 +39,11 @@ class FamilyReport:
 
 
 class ModelRequest(Request, frozen=True, kw_only=True):
-    """A family implements `fit` and `report`."""
+    """A family implements `fit` and `report`. Options of its own reach the Models tab by an `Ask` each."""
+
+    needs_predictors: ClassVar[bool] = False  # or the form asks for one
+    by_cause_only: ClassVar[bool] = False  # it has no model of all causes as one
+    has_true_likelihood: ClassVar[bool] = True  # so that likelihood-ratio tests are valid
 
     predictors: tuple[str, ...] = ()
     cause: str = ALL_CAUSES  # or a cause's name, or "each"
@@ -97,8 +101,8 @@ class ModelRequest(Request, frozen=True, kw_only=True):
         result = Result(
             title=family.title,
             headline=" ".join(filter(None, [headline, model_effects.strongest(fit), family.finding])),
-            figures=[*model_effects.figures(fit, family.ratio), *family.figures],
-            tables=[*model_effects.tables(fit, alone, family.ratio), *family.tables],
+            figures=[*model_effects.figures(fit, fit.model.ratio_name), *family.figures],
+            tables=[*model_effects.tables(fit, alone, fit.model.ratio_name), *family.tables],
             cautions=[*fit.cautions, *family.cautions, *filter(None, [unpublishable])],
             notes=[*_meaning_notes(fit), *fit.notes, *family.notes, *failures, *reach_notes(fit.model, offered)],
             methods=methods,

@@ -12,10 +12,6 @@ from engine.cohort.selection import to_horizon
 from engine.curves.curve import Estimates
 from engine.fitting.fit import Fit
 from engine.numerics.inference import Z95
-from engine.prediction.fine_gray import FineGrayModel
-from engine.prediction.mixture import MixtureModel
-from engine.prediction.model import Model
-from engine.prediction.royston_parmar import RoystonParmarModel
 from engine.results.phrases import capitalised, years
 from engine.results.tables import PATIENTS_FIELD, TIME_FIELD, Cells, Field, Row, Style, Table
 from engine.validation.observed import complement
@@ -100,7 +96,7 @@ def _effects(found: Recalibrated, parent: Fit) -> Table:
     for name, label in found.labels.items():
         fields.append(Field(name, label, Style.NUMBER, 3, (f"{name}_lower", f"{name}_upper")))
     note = "The recalibrated model keeps the cohort model's effects. A spline's terms mean little one by one."
-    return Table("effects", f"{_ratio_name(parent.model)} (95% intervals)", tuple(fields), rows, note)
+    return Table("effects", f"{capitalised(parent.model.ratio_name)}s (95% intervals)", tuple(fields), rows, note)
 
 
 def _ratio_cells(key: str, fit: Fit | None, place: int, term: str) -> Cells:
@@ -110,14 +106,6 @@ def _ratio_cells(key: str, fit: Fit | None, place: int, term: str) -> Cells:
     with np.errstate(over="ignore"):
         ratio, lower, upper = np.exp([value, value - Z95 * se, value + Z95 * se]).tolist()
     return {key: ratio, f"{key}_lower": lower, f"{key}_upper": upper}
-
-
-def _ratio_name(model: Model) -> str:
-    if isinstance(model, RoystonParmarModel):
-        return f"{'Excess ' if model.life_table else ''}{model.scale} ratios".capitalize()
-    if isinstance(model, FineGrayModel):
-        return "Subdistribution hazard ratios"
-    return "Exponentials of the coefficients" if isinstance(model, MixtureModel) else "Hazard ratios"
 
 
 def _coefficients(found: Recalibrated) -> Table:

@@ -8,6 +8,7 @@ import msgspec
 import numpy as np
 
 from engine.analyses import model_effects
+from engine.analyses.asks import Ask, Control
 from engine.analyses.fit_against_observed import fit_against_observed
 from engine.analyses.model_request import FamilyReport, ModelRequest
 from engine.analyses.model_terms import coefficient_titles, term_title
@@ -34,11 +35,12 @@ DegreesOfFreedom = Annotated[int, msgspec.Meta(ge=1, le=MOST_DF)]
 
 
 class RoystonParmarRequest(ModelRequest, frozen=True, kw_only=True, tag="royston_parmar"):
-    df: DegreesOfFreedom = 4
-    scale: Scale = "hazard"
-    knots: tuple[float, ...] = ()  # in years, the outer two included; they replace `df`
+    scale: Annotated[Scale, Ask("Scale", {"hazard": "Proportional hazards", "odds": "Proportional odds"})] = "hazard"
+    df: Annotated[DegreesOfFreedom, Ask(f"Degrees of freedom (1 to {MOST_DF})", Control.WHOLE_NUMBER)] = 4
+    # The outer two included. They replace `df`.
+    knots: Annotated[tuple[float, ...], Ask("Or knots, in years", Control.NUMBERS, "Placed by the data")] = ()
     time_varying: dict[str, DegreesOfFreedom] = {}  # predictor, or "column=level" -> the df of its spline in time
-    life_table: str | None = None  # model the hazard in excess of this population's
+    life_table: Annotated[str | None, Ask("Excess hazard over a life table", Control.LIFE_TABLE, "No")] = None
     # Answers about matching patients to the life table.
     country: str | None = None
     match_on: dict[str, str] = {}
@@ -68,7 +70,6 @@ class RoystonParmarRequest(ModelRequest, frozen=True, kw_only=True, tag="royston
     def report(self, fit: Fit, context: Context, progress: Progress) -> FamilyReport:
         assert isinstance(fit, RoystonParmarFit)
         cohort, background = fit.cohort, fit.background
-        excess = "" if background is None else "excess "
         hazards, tables = hazard_report(fit)
         status = np.sum([cohort.events(name) * code for code, name in enumerate(fit.model.outcomes, 1)], axis=0)
         observed = None if background is None else _net_survival(background, fit.model.span, portion(progress, 0, 0.5))
@@ -76,7 +77,6 @@ class RoystonParmarRequest(ModelRequest, frozen=True, kw_only=True, tag="royston
         return FamilyReport(
             title=f"Royston-Parmar {'' if background is None else 'excess hazard '}model",
             methods=self._methods(fit),
-            ratio=f"{excess}{'hazard' if self.scale == 'hazard' else 'odds'} ratio",
             finding=f"The effect of {listed(varying)} is allowed to change with time." if varying else "",
             figures=[*hazards, fit_against_observed(fit, status, portion(progress, 0.5, 1), observed)],
             tables=[*tables, _knot_table(fit)],

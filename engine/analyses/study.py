@@ -13,11 +13,11 @@ import msgspec
 import tomli_w
 from msgspec import inspect
 
-from engine.analyses.kinds import KINDS
 from engine.analyses.request import Request
 from engine.cohort.choices import CohortChoices
 from engine.errors import Question, Refusal
 from engine.files import read_bytes, save_bytes
+from engine.register import request_names
 from engine.results.phrases import suggestion
 
 FORMAT = 1
@@ -111,9 +111,9 @@ def save_study(study: Study, path: Path) -> None:
 
 def request_from(table: Mapping[str, Any]) -> Request:
     kind, place = str(table.get("kind", "")), f'The analysis "{table.get("name", "")}"'
-    if kind not in KINDS:
-        raise Refusal(f'{place} has no known kind ("{kind}").', suggestion(kind, KINDS))
-    request: Request = _convert(table, resolve_name(KINDS[kind]), place)
+    if kind not in (requests := request_names()):
+        raise Refusal(f'{place} has no known kind ("{kind}").', suggestion(kind, requests))
+    request: Request = _convert(table, resolve_name(requests[kind]), place)
     return request
 
 

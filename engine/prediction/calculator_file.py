@@ -11,7 +11,7 @@ from engine.errors import Refusal
 from engine.files import read_bytes, save_bytes
 from engine.prediction.calculator import Calculator
 from engine.prediction.calculator_flaws import calculator_flaw
-from engine.prediction.families import from_plain, to_plain
+from engine.prediction.model_json import from_plain, to_plain
 
 FORMAT = 1
 SUFFIX = ".sdcalc"

@@ -8,6 +8,10 @@ from engine.prediction.hazards import HazardsModel, lone_risk
 
 
 class FineGrayModel(HazardsModel, frozen=True, kw_only=True, tag="fine_gray"):
+    @property
+    def ratio_name(self) -> str:
+        return "subdistribution hazard ratio"
+
     def risk_after(self, patients: Patients, times: FloatArray, start: float) -> FloatArray:
         by_outcome = zip(self.scores(patients).T, self.hazards, strict=True)
         return np.stack([lone_risk(scores, hazard.baselines[0], start, times) for scores, hazard in by_outcome], axis=2)

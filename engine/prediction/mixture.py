@@ -81,6 +81,10 @@ class MixtureModel(StoredModel, frozen=True, kw_only=True, eq=False, tag="mixtur
     def columns(self) -> tuple[str, ...]:
         return columns_used(distinct_terms(self.structure))
 
+    @property
+    def ratio_name(self) -> str:
+        return "exponentiated coefficient"
+
     def cumulative_risk(self, patients: Patients, times: FloatArray) -> FloatArray:
         return self._risk(patients, times, self.span[0])
 

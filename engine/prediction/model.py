@@ -31,6 +31,11 @@ class Model:
     outcomes: tuple[str, ...]  # causes' names, or ("all",)
     span: tuple[float, float]  # it is for patients who have survived to the first time, and predicts to the second
 
+    @property
+    def ratio_name(self) -> str:
+        """What the exponential of a coefficient is."""
+        return "hazard ratio"
+
     def cumulative_risk(self, patients: Patients, times: FloatArray) -> FloatArray:
         """Risk since the start of the span, shaped patients x times x outcomes."""
         raise NotImplementedError
@@ -84,6 +89,10 @@ class StoredModel(
     meaning: Meaning
     outcomes: tuple[str, ...]
     span: tuple[float, float]
+
+    @property
+    def kind(self) -> str:
+        return str(self.__struct_config__.tag)
 
 
 def patient_blocks(patients: Patients, cells_each: int) -> Iterator[Patients]:

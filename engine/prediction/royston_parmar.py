@@ -128,6 +128,10 @@ class RoystonParmarModel(StoredModel, frozen=True, kw_only=True, eq=False, tag="
             if any(len(knots) < 2 or not (np.diff(knots) > 0).all() for knots in layout.splines):
                 raise ValueError("a spline needs two or more rising knots")
 
+    @property
+    def ratio_name(self) -> str:
+        return f"{'excess ' if self.life_table else ''}{self.scale} ratio"
+
     @cached_property
     def layouts(self) -> tuple[Layout, ...]:
         return tuple(Layout(design_names(self.terms), curve.knots, curve.varying) for curve in self.curves)

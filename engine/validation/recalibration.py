@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from math import nan
+from pkgutil import resolve_name
 
 import numpy as np
 from msgspec import structs
@@ -13,20 +14,18 @@ from engine.cohort.selection import from_landmark
 from engine.columns import Patients, count_of
 from engine.curves.curve import Estimates
 from engine.errors import Refusal
-from engine.fitting import cox, fine_gray, mixture, royston_parmar
+from engine.fitting import royston_parmar
 from engine.fitting.fit import Fit
 from engine.fitting.reach import well_followed
 from engine.fitting.templates.mapping import with_columns
 from engine.numerics.inference import log_log_limits
 from engine.numerics.risk_sets import slack
-from engine.prediction.cox import CoxModel
-from engine.prediction.fine_gray import FineGrayModel
-from engine.prediction.mixture import MixtureModel
-from engine.prediction.model import Model
+from engine.prediction.model import Model, StoredModel
 from engine.prediction.optional_blocks import OptionalBlocksModel
 from engine.prediction.royston_parmar import RoystonParmarModel
 from engine.prediction.wording import ALL_CAUSES
 from engine.progress import Progress, portion, silent
+from engine.register import FAMILIES
 from engine.results.phrases import quoted
 from engine.validation.accuracy import ranking_of
 from engine.validation.breakdowns import RISK_GROUPS
@@ -34,7 +33,6 @@ from engine.validation.calibration import Grouping, grouping_of
 from engine.validation.observed import complement
 from engine.validation.scored import Scored, end_of, reaching, risks_of
 
-RECALIBRATABLE = (CoxModel, FineGrayModel, RoystonParmarModel, MixtureModel, OptionalBlocksModel)
 # How far past its own follow-up a model is drawn, as a share of its span. A step function can only stay flat.
 SMOOTH_REACH, STEP_REACH = 0.05, 0.01
 _CURVE_POINTS = 40
@@ -42,18 +40,19 @@ _CURVE_POINTS = 40
 
 def recalibrate(model: Model, cohort: Cohort, background: royston_parmar.Background | None, progress: Progress) -> Fit:
     """The cohort has the model's inputs and causes under the model's names."""
-    match model:
-        case CoxModel():
-            return cox.recalibrate(model, cohort, progress)
-        case FineGrayModel():
-            return fine_gray.recalibrate(model, cohort, progress)
-        case RoystonParmarModel():
-            return royston_parmar.recalibrate(model, cohort, progress, background)
-        case MixtureModel():
-            return mixture.recalibrate(model, cohort, progress)
-        case OptionalBlocksModel():
-            return _recalibrate_variants(model, cohort, progress)
-    raise Refusal("One of this calculator's models has no baseline to estimate again.")
+    if isinstance(model, OptionalBlocksModel):
+        return _recalibrate_variants(model, cohort, progress)
+    if isinstance(model, RoystonParmarModel) and background is not None:
+        return royston_parmar.recalibrate(model, cohort, progress, background)
+    if (name := _recalibrator(model)) is None:
+        raise Refusal("One of this calculator's models has no baseline to estimate again.")
+    fit: Fit = resolve_name(name)(model, cohort, progress)
+    return fit
+
+
+def _recalibrator(model: Model) -> str | None:
+    family = FAMILIES.get(model.kind) if isinstance(model, StoredModel) else None
+    return None if family is None else family.recalibrate
 
 
 def _recalibrate_variants(model: OptionalBlocksModel, cohort: Cohort, progress: Progress) -> Fit:
@@ -77,8 +76,12 @@ def _recalibrate_variants(model: OptionalBlocksModel, cohort: Cohort, progress: 
     return replace(fits[0], model=structs.replace(model, span=variants[0].model.span, variants=tuple(variants)))
 
 
+def is_recalibratable(model: Model) -> bool:
+    return isinstance(model, OptionalBlocksModel) or _recalibrator(model) is not None
+
+
 def require_recalibratable(model: Model, title: str) -> None:
-    if not isinstance(model, RECALIBRATABLE):
+    if not is_recalibratable(model):
         raise Refusal(
             f'"{title}" cannot be recalibrated: it has no single baseline to estimate again.',
             "That is for Cox, Fine-Gray, Royston-Parmar and mixture models. This one can still be validated.",

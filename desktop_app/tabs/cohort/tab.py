@@ -8,9 +8,9 @@ from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QHBoxLayout, QMenu, QPushButton, QWidget
 
 from desktop_app.tabs.cohort.curves_form import CurvesForm
-from desktop_app.tabs.cohort.describe_form import DescribeForm
 from desktop_app.tabs.cohort.import_page import ImportPage
 from desktop_app.widgets.analysis_panel import AnalysisPanel
+from desktop_app.widgets.asked_form import AskedForm
 from desktop_app.widgets.fields import Choice, Text
 from desktop_app.widgets.file_dialogs import SPREADSHEETS, ask_to_open, ask_to_save
 from desktop_app.widgets.form_dialog import FormDialog
@@ -24,6 +24,7 @@ from engine.analyses.overview import overview
 from engine.cohort.cohort import Cohort
 from engine.cohort.handouts import save_template
 from engine.errors import Refusal
+from engine.register import ANALYSES, Page
 from engine.results.phrases import quoted
 
 
@@ -42,7 +43,9 @@ class CohortTab(Pages):
         self.import_page, self.overview = ImportPage(session, ways_in), ResultView()
         self.addTab(self.import_page, "Import")
         self.addTab(self.overview, "Overview")
-        self.add_when_wanted("Table 1", lambda: AnalysisPanel(session, DescribeForm(session)))
+        for kind, analysis in ANALYSES.items():
+            if analysis.page is not None:
+                self.add_when_wanted(analysis.page.title, partial(self._asked_panel, kind, analysis.page))
         self.add_when_wanted("Survival curves", lambda: AnalysisPanel(session, CurvesForm(session)))
         self._picker = Choice()
         self.setCornerWidget(self._corner())
@@ -59,6 +62,9 @@ class CohortTab(Pages):
     def showEvent(self, event: QShowEvent) -> None:
         super().showEvent(event)
         self._read_if_shown()
+
+    def _asked_panel(self, kind: str, page: Page) -> QWidget:
+        return AnalysisPanel(self._session, AskedForm(self._session, kind, page))
 
     def _corner(self) -> QWidget:
         self._picker.set_name("Cohort on show")

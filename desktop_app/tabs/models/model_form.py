@@ -3,28 +3,34 @@
 from pkgutil import resolve_name
 from typing import Any
 
+from PySide6.QtCore import QSignalBlocker
+
 from desktop_app.tabs.models.term_fields import Interactions, Splines, TimeVarying
-from desktop_app.widgets.cohort_fields import CauseChoice, ColumnChecklist, ColumnChoice
-from desktop_app.widgets.fields import Choice, Number, NumberList, Tick
-from desktop_app.widgets.life_table_fields import OptionalTableChoice
+from desktop_app.widgets.asked_form import asked_rows
+from desktop_app.widgets.cohort_fields import CauseChoice, ColumnChecklist
+from desktop_app.widgets.fields import Choice, Number
 from desktop_app.widgets.request_form import RequestForm
 from desktop_app.widgets.session import Session
-from engine.analyses.kinds import MODEL_FAMILIES
+from engine.analyses.asks import Control, asks_of
+from engine.analyses.model_request import ModelRequest
 from engine.analyses.request import Request
 from engine.columns import Numbers
 from engine.errors import Refusal
 from engine.fitting.choosing import EACH_CAUSE
 from engine.prediction.wording import ALL_CAUSES
+from engine.register import FAMILIES
 
-_REQUESTS: dict[str, type[Request]] = {kind: resolve_name(name) for kind, (name, _) in MODEL_FAMILIES.items()}
-_BY_CAUSE_ONLY = ("fine_gray", "mixture")
-_PREDICTOR_KEYS = ("predictors", "chance", "timing", "gamma", "phi", "rho", "candidates")
+
+def _family_requests() -> dict[str, type[ModelRequest]]:
+    return {kind: resolve_name(family.request) for kind, family in FAMILIES.items()}
+
+
+_family_requests()  # this module is loaded in the background, and loading them later would stall the window
 
 
 class ModelForm(RequestForm):
-    """It has every family's fields, and shows those that are keys of the chosen family's request."""
+    """What every family takes, and the chosen family's own options."""
 
-    kinds = tuple(MODEL_FAMILIES)
     noun = "Model"
     purpose = "Fit a model to see what goes with a better or worse outcome, and turn it into a calculator."
     action = "Fit the model"
@@ -32,29 +38,35 @@ class ModelForm(RequestForm):
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
-        self._kind = self.add(
-            "kind", "Kind of model", Choice((kind, title) for kind, (_, title) in MODEL_FAMILIES.items())
-        )
+        self.kinds, self._requests = tuple(FAMILIES), _family_requests()
+        self._kind = self.add("kind", "Kind of model", Choice((kind, each.title) for kind, each in FAMILIES.items()))
         self._cause = self.add("cause", "Outcome", CauseChoice(each=True))
         self.add("predictors", "Predictors", ColumnChecklist())
-        distributions = [("log_logistic", "Log-logistic"), ("weibull", "Weibull"), ("gompertz", "Gompertz")]
-        self.add("distribution", "Distribution", Choice(distributions), hint="All three are compared by AIC.")
+        self._own_rows = {kind: asked_rows(self, request, None) for kind, request in self._requests.items()}
         self._add_terms()
-        self._add_family_options()
+        self._options = self.add_section("Options of this kind of model")
+        for kind, request in self._requests.items():
+            self._own_rows[kind] |= asked_rows(self, request, self._options)
         self.add_patient_options()
+        self._shared_rows = self.rows
         self._kind.changed.connect(self._kind_changed)
         self._kind.box.activated.connect(self._kind_picked)
         self._kind_changed()
 
-    def refresh(self) -> None:
-        super().refresh()
-        if "life_table" in _REQUESTS[self._kind.value()].__struct_fields__ and self.isVisible():
-            self._life_table.read_library()
-
     def table(self) -> dict[str, Any]:
-        if not self._predictors() and self._kind.value() in ("cox", "fine_gray"):
+        if self._family.needs_predictors and not self._predictors():
             raise Refusal("Tick at least one predictor.")
         return super().table()
+
+    def show_request(self, request: Request | None) -> None:
+        with QSignalBlocker(self):
+            for row in (row for rows in self._own_rows.values() for row in rows.values()):
+                row.field.set_value(row.blank)
+        super().show_request(request)
+
+    @property
+    def _family(self) -> type[ModelRequest]:
+        return self._requests[self._kind.value()]
 
     def _add_terms(self) -> None:
         section = self.add_section("Curved effects and interactions")
@@ -63,44 +75,23 @@ class ModelForm(RequestForm):
         self.add("time_varying", "", TimeVarying(self._predictors), section)
         self.add("categorical", "Numbers that are codes for levels", ColumnChecklist((Numbers,), 4), section)
 
-    def _add_family_options(self) -> None:
-        shared = set(self.fields)
-        self._options = section = self.add_section("Options of this kind of model")
-        self.add("strata", "A separate baseline for each", ColumnChoice(), section)
-        self.add("ties", "Tied times", Choice([("efron", "Efron"), ("breslow", "Breslow")]), section)
-        scales = [("km", "Kaplan-Meier"), ("identity", "Years"), ("log", "Log years")]
-        self.add("ph_time", "Time in tests of proportional hazards", Choice(scales), section)
-        self.add("plot_every_term", "", Tick("Schoenfeld plot of every term"), section)
-        self.add("scale", "Scale", Choice([("hazard", "Proportional hazards"), ("odds", "Proportional odds")]), section)
-        self.add("df", "Degrees of freedom (1 to 10)", Number("4", whole=True), section)
-        self.add("knots", "Or knots, in years", NumberList("Placed by the data"), section)
-        self._life_table = self.add("life_table", "Excess hazard over a life table", OptionalTableChoice("No"), section)
-        for key, label in {
-            "chance": "Also predicting which cause (α)",
-            "timing": "Also predicting how soon (η)",
-            "gamma": "How soon, for the main cause (γ)",
-            "phi": "Shape (φ)",
-            "rho": "Shape, for the main cause (ρ)",
-            "candidates": "Candidates for stepwise selection",
-        }.items():
-            self.add(key, label, ColumnChecklist(most_lines=4), section)
-        self.add("bootstrap", "Samples for the selection", Number("100", whole=True), section)
-        self._option_keys = self.fields.keys() - shared
-
     def _predictors(self) -> list[str]:
-        keys = [key for key in _PREDICTOR_KEYS if key in _REQUESTS[self._kind.value()].__struct_fields__]
-        return list(dict.fromkeys(name for key in keys for name in self.fields[key].value()))
+        keys = [key for key, ask in asks_of(self._family).items() if ask.control is Control.PREDICTORS]
+        return list(dict.fromkeys(name for key in ("predictors", *keys) for name in self.rows[key].field.value()))
 
     def _kind_picked(self) -> None:
         """Some families have no model of all causes as one, and the form must not seem to ask for it."""
-        if self._kind.value() in _BY_CAUSE_ONLY and self._cause.value() == ALL_CAUSES and self._cause.box.count() > 1:
+        if self._family.by_cause_only and self._cause.value() == ALL_CAUSES and self._cause.box.count() > 1:
             self._cause.set_value(EACH_CAUSE)
 
     def _kind_changed(self) -> None:
-        defaults = _REQUESTS[self._kind.value()](name="")
-        for key in self.fields.keys() - {"kind", "cohort"}:
-            self.show_field(key, key in defaults.__struct_fields__)
-        self._options.setVisible(not self._option_keys.isdisjoint(defaults.__struct_fields__))
+        for kind, rows in self._own_rows.items():
+            for row in rows.values():
+                row.widget.setVisible(kind == self._kind.value())
+        self.rows = self._shared_rows | self._own_rows[self._kind.value()]
+        defaults = self._family(name="")
+        self.show_field("time_varying", hasattr(defaults, "time_varying"))
+        self._options.setVisible(any(ask.folded for ask in asks_of(self._family).values()))
         for key, otherwise in {"horizon": "All of it", "landmark": "None"}.items():
             if isinstance(field := self.fields[key], Number):
                 field.edit.setPlaceholderText(f"{default:g}" if (default := getattr(defaults, key)) else otherwise)

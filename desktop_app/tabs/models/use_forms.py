@@ -12,7 +12,6 @@ from desktop_app.widgets.item_list import ItemList
 from desktop_app.widgets.job import JobRunner
 from desktop_app.widgets.request_form import RequestForm
 from desktop_app.widgets.session import Session
-from engine.analyses.kinds import MODEL_KINDS
 from engine.analyses.model_request import ModelRequest
 from engine.analyses.predict import profile_text
 from engine.analyses.request import NamedModel
@@ -21,6 +20,7 @@ from engine.columns import patients_from
 from engine.errors import Refusal
 from engine.prediction.input_checks import check_inputs, range_text
 from engine.prediction.inputs import Input, NumberInput
+from engine.register import gives_model
 
 
 class ProfileList(ItemList):
@@ -85,7 +85,7 @@ class PredictForm(RequestForm):
 
     def refresh(self) -> None:
         super().refresh()
-        self._model.set_options((r.name, r.name) for r in self.session.study.analyses if r.kind in MODEL_KINDS)
+        self._model.set_options((r.name, r.name) for r in self.session.study.analyses if gives_model(r.kind))
 
     def table(self) -> dict[str, Any]:
         if self._model.value() is None:

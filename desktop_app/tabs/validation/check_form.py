@@ -89,8 +89,6 @@ class CheckForm(RequestForm):
         if calculator is not None and not excess:
             self._life_table.set_value(None)
         self.show_field("life_table", excess or self._life_table.value() is not None)
-        if excess and self._life_table.box.count() <= 2 and not self._life_table.reader.busy:
-            self._life_table.read_library()
 
     def table(self) -> dict[str, Any]:
         if self.model.value() is None:

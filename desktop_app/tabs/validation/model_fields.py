@@ -11,13 +11,13 @@ from desktop_app.widgets.file_dialogs import ask_to_open
 from desktop_app.widgets.job import JobRunner
 from desktop_app.widgets.messages import explain, plain_label
 from desktop_app.widgets.session import Session
-from engine.analyses.kinds import MODEL_KINDS
 from engine.analyses.request import NamedModel
 from engine.prediction.calculator import Calculator
 from engine.prediction.calculator_file import SUFFIX
 from engine.prediction.general_population import GeneralPopulationModel
 from engine.prediction.library import Entry, Shelf, built_in_entries, library_entries
-from engine.validation.recalibration import RECALIBRATABLE
+from engine.register import gives_model
+from engine.validation.recalibration import is_recalibratable
 
 
 class ModelChoice(Choice):
@@ -44,10 +44,8 @@ class ModelChoice(Choice):
         self.refresh()
 
     def refresh(self) -> None:
-        study = self._session.study
-        kinds = [kind for kind in MODEL_KINDS if not (self._to_recalibrate and kind == "recalibrate")]
         options: dict[str | None, str] = {None: self._nothing or "Choose a model…"}
-        options |= {request.name: request.name for request in study.analyses if request.kind in kinds}
+        options |= {name: name for name in self._own_models()}
         for entry in self._entries:
             if entry.calculator is not None and self._suits(entry.calculator):
                 key = entry.calculator.name if entry.shelf is Shelf.BUILT_IN else str(entry.path)
@@ -65,9 +63,13 @@ class ModelChoice(Choice):
         self._library_runner.start(library_entries, self._offer_library)
         self._read_chosen()
 
+    def _own_models(self) -> list[str]:
+        models = (request for request in self._session.study.analyses if gives_model(request.kind))
+        return [request.name for request in models if not (self._to_recalibrate and request.kind == "recalibrate")]
+
     def _suits(self, calculator: Calculator) -> bool:
         if self._to_recalibrate:
-            return isinstance(calculator.model, RECALIBRATABLE)
+            return is_recalibratable(calculator.model)
         return not isinstance(calculator.model, GeneralPopulationModel)
 
     def _offer_library(self, entries: list[Entry]) -> None:

@@ -13,7 +13,7 @@ from desktop_app.widgets.session import Session
 from engine.analyses.request import Request
 from engine.analyses.study import as_table
 from engine.analyses.validate import FITTED_PATIENTS, MAIN_COHORT
-from engine.validation.recalibration import RECALIBRATABLE
+from engine.validation.recalibration import is_recalibratable
 from engine.validation.resampling import USUAL_REFITS, USUAL_SAMPLES
 
 _WHOSE_PATIENTS = ("cohort", "keep", "followed_to")
@@ -81,7 +81,7 @@ class ValidateForm(CheckForm):
         if calculator is not None:
             self._survived.edit.setPlaceholderText(f"{start:g}" if (start := calculator.model.span[0]) else "None")
         self._publish.setVisible(self._publishable() is not None)
-        self._recalibrate.setVisible(calculator is not None and isinstance(calculator.model, RECALIBRATABLE))
+        self._recalibrate.setVisible(calculator is not None and is_recalibratable(calculator.model))
         fitted = self._as_fitted()
         unfiltered = bool(fitted.get("keep")) and not self.fields["keep"].value()
         self._own_patients.setVisible(unfiltered and fitted["cohort"] == self.cohort_name)

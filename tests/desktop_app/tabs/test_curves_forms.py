@@ -1,7 +1,8 @@
 import numpy as np
 
 from desktop_app.tabs.cohort.curves_form import CurvesForm
-from desktop_app.tabs.cohort.describe_form import DescribeForm
+from desktop_app.widgets.asked_form import AskedForm
+from engine.register import ANALYSES
 from tests.desktop_app.driving import choose, click, panel_for, settle, tick, type_into
 from tests.support import make_cohort
 
@@ -11,7 +12,7 @@ COHORT = make_cohort(
 
 
 def test_table_one_appears_at_once_and_follows_the_form(qtbot):
-    panel = panel_for(qtbot, DescribeForm, COHORT)
+    panel = panel_for(qtbot, lambda session: AskedForm(session, "describe", ANALYSES["describe"].page), COHORT)
     settle(qtbot)
     assert {row["variable"] for row in panel.findings.result.table("variables").rows} == {"arm", "age"}
     choose(panel, "Compare groups of", "arm")

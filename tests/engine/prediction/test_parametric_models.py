@@ -10,9 +10,9 @@ from engine.columns import patients_from, take
 from engine.fitting.mixture import fit_mixture
 from engine.fitting.royston_parmar import fit_royston_parmar
 from engine.fitting.royston_parmar_knots import Flexibility
-from engine.prediction.families import from_plain, to_plain
 from engine.prediction.mixture import PARAMETERS, Parameter
 from engine.prediction.model import Meaning, Model
+from engine.prediction.model_json import from_plain, to_plain
 from engine.prediction.royston_parmar import Curve, RoystonParmarModel
 from engine.prediction.terms import Categorical, Numeric
 from engine.progress import silent
