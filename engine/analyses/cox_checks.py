@@ -11,9 +11,10 @@ from engine.analyses.model_terms import TERM_FIELD, coefficient_titles, outcome_
 from engine.arrays import FloatArray
 from engine.fitting.hazards import HazardsFit
 from engine.fitting.proportionality import EffectOverTime, TimeScale, effects_over_time, time_course, trend_tests
-from engine.numerics.concordance import concordance
+from engine.numerics.concordance import Pairs
 from engine.numerics.inference import Z95, chi_squared_p
 from engine.numerics.partial_likelihood import PartialLikelihood
+from engine.numerics.ranking import ranking_of
 from engine.numerics.regression import Regression
 from engine.prediction.terms import Term, design_slices
 from engine.progress import Progress, portion
@@ -40,16 +41,10 @@ def overall_table(fit: HazardsFit, progress: Progress) -> Table:
         progress(place / len(fit.estimates), "Testing the model as a whole")
         times, width = regression.point.times, len(part.names)
         null, score, information = PartialLikelihood(times, fit.design.matrix)(np.zeros(width))
-        follow_up = times.follow_up
-        harrell = concordance(
-            follow_up.time,
-            follow_up.event,
-            # Patients alike must tie, though a matrix product may round their scores differently.
-            np.round(fit.design.matrix @ regression.estimate, 11),
-            entry=None if times.sets.before is None else follow_up.entry,
-            stratum=follow_up.stratum,
-            progress=portion(progress, (place + 0.3) / len(fit.estimates), (place + 1) / len(fit.estimates)),
-        )
+        # Patients alike must tie, though a matrix product may round their scores differently.
+        ranking = ranking_of(np.round(fit.design.matrix @ regression.estimate, 11))
+        step = portion(progress, (place + 0.3) / len(fit.estimates), (place + 1) / len(fit.estimates))
+        (harrell,) = Pairs(times).with_errors(ranking, step)
         ratio = 2 * (part.loglik - null)
         rows.append(
             {

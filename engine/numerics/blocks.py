@@ -8,6 +8,7 @@ from engine.arrays import FloatArray, IntArray
 
 # Cells in a block: few enough to stay in the processor's cache, and to let other threads run between blocks.
 BLOCK_CELLS = 48_000
+_FEW_CELLS = 4000  # summed in less time than it takes to set up a sparse matrix
 
 
 def row_blocks(rows: int, width: int) -> Iterator[slice]:
@@ -27,6 +28,11 @@ def weighted_products(matrix: FloatArray, weights: FloatArray) -> FloatArray:
 
 def group_sums(group: IntArray, groups: int, weights: FloatArray, matrix: FloatArray) -> FloatArray:
     """For each group, the weighted sum of its rows."""
+    width = matrix.shape[1]
+    if width == 1 or matrix.size <= _FEW_CELLS:
+        cells = group if width == 1 else (group[:, None] * width + np.arange(width)).ravel()
+        sums = np.bincount(cells, (matrix * weights[:, None]).ravel(), groups * width)
+        return sums.astype(np.float64, copy=False).reshape(groups, width)
     from scipy.sparse import csc_array  # the calculator opens without SciPy
 
     starts = np.arange(len(group) + 1, dtype=group.dtype)

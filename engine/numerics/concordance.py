@@ -1,11 +1,14 @@
-"""Harrell's and Uno's C with their standard errors, in n log n time."""
+"""Harrell's and Uno's C with their standard errors, without visiting every pair."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
 from engine.arrays import BoolArray, FloatArray, IntArray
-from engine.numerics.risk_sets import RiskSets, risk_sets, slack
+from engine.numerics.dominance import dominated_sums
+from engine.numerics.partial_likelihood import EventTimes
+from engine.numerics.ranking import Members, Ranking
 from engine.progress import Progress, portion, silent
 
 _DOING = "Comparing pairs of patients"
@@ -17,108 +20,122 @@ class Concordance:
     se: float
 
 
-def concordance(
-    time: FloatArray,
-    event: BoolArray,
-    risk: FloatArray,
-    *,
-    entry: FloatArray | None = None,
-    stratum: IntArray | None = None,
-    competing: BoolArray | None = None,
-    weights: FloatArray | None = None,
-    horizon: float = np.inf,
-    uno: bool = False,
-    with_se: bool = True,
-    progress: Progress = silent,
-) -> Concordance:
-    """The share of pairs in which the patient with the higher risk had the event first, by `horizon`.
+@dataclass(frozen=True, slots=True, eq=False)
+class _Rule:
+    """Pairs each of `others` with every case whose key is higher than its own."""
+
+    others: BoolArray
+    other_keys: IntArray
+    case_keys: IntArray
+    sign: int = 1  # -1 takes back pairs that another rule made
+    competing: bool = False  # the other's follow-up had already ended, in a competing event
+
+
+class Pairs:
+    """Each case, with everyone who outlasted it. C is the share of these pairs in which the case had the higher risk.
 
     A censoring tied with an event counts as later, tied events are not compared, and tied risks score a half.
-    After a `competing` event a patient can never be a case, so outlasts them all (Wolbers).
-    `weights` count copies of a row. Uno's pairs are weighted for censoring, and for late entry if there is any.
-    The error is the infinitesimal jackknife's.
+    After a competing event a patient can never be a case, so outlasts them all (Wolbers).
+    Results are Harrell's and, with `uno`, then Uno's, whose pairs are weighted for censoring.
     """
-    progress(0, _DOING)
-    size, sets = len(time), risk_sets(time, entry, stratum)
-    progress(0, _DOING)
-    copies = np.ones(size) if weights is None else weights
-    layer = np.zeros(size, np.intp) if stratum is None else stratum
-    rank = np.unique(risk, return_inverse=True)[1].astype(np.int32)
-    # On this clock a censoring comes just after the events of its time, and an entry after both.
-    leaves, end = 2 * sets.last + ~event, 2 * sets.bounds[layer + 1]
-    enters = 2 * (sets.bounds[layer] if sets.before is None else np.maximum(sets.bounds[layer], sets.before + 1))
-    cases = np.flatnonzero(event & (time <= horizon + slack(horizon)))
-    ended = event if competing is None else event | competing
-    unseen = _one_over_observed(sets, ended, copies)[sets.last] if uno else np.ones(size)
 
-    # Who is compared with a case, from when and until when, and the two sides' factors in the pair's weight.
-    spells = [(np.arange(size), enters, leaves, np.ones(size), unseen[cases] ** 2)]
-    if competing is not None and (gone := np.flatnonzero(competing)).size:
-        spells.append((gone, leaves[gone], end[gone] - 1, unseen[gone], unseen[cases]))
-    as_other, as_case = np.zeros((2, size)), np.zeros((2, len(cases)))  # the pairs that agree, and all pairs
-    for place, (rows, start, stop, own_factor, case_factor) in enumerate(spells):
-        step = portion(progress, place / len(spells), (place + 1) / len(spells))
-        points = leaves[cases], rank[cases], copies[cases] * case_factor
-        lower, tied, pairs = _ranked_sums(*points, start, stop, rank[rows], portion(step, 0, 0.4))
-        as_other[:, rows] += own_factor * np.array([pairs - lower - tied / 2, pairs])
-        if with_se:
-            others, after = (rank[rows], copies[rows] * own_factor), (leaves[cases] + 1, end[cases], rank[cases])
-            later = _ranked_sums(stop, *others, *after, portion(step, 0.4, 0.8))
-            if place or sets.before is not None:
-                later -= _ranked_sums(start, *others, *after, portion(step, 0.8, 1))
-            as_case += case_factor * np.array([later[0] + later[1] / 2, later[2]])
+    def __init__(self, times: EventTimes, *, uno: bool = False) -> None:
+        assert not (uno and times.follow_up.stratum is not None), "Uno's weights are not stratified"
+        self._times, self._uno = times, uno
+        self._rules = [rule for rule in _rules(times) if rule.others.any()]
 
-    agreeing, total = (as_other @ copies).tolist()
-    if not total > 0:
-        return Concordance(np.nan, np.nan)
-    estimate = agreeing / total
-    as_other[:, cases] += as_case
-    influence = as_other[0] - estimate * as_other[1]
-    return Concordance(estimate, float(np.sqrt(copies @ influence**2)) / total if with_se else np.nan)
+    def estimates(self, ranking: Ranking, copies: FloatArray, progress: Progress = silent) -> FloatArray:
+        """Shaped samples x statistics, for `copies` of each patient shaped samples x patients."""
+        cases, unseen = ranking.among(self._times.follow_up.event), self._unseen(copies)
+        as_case = self._as_case(ranking, cases, copies, unseen, progress)
+        agreeing, total = np.einsum("acsk,sc->ask", as_case, copies.take(cases.rows, axis=1))
+        return np.asarray(np.divide(agreeing, total, out=np.full_like(total, np.nan), where=total > 0))
+
+    def with_errors(self, ranking: Ranking, progress: Progress = silent) -> list[Concordance]:
+        """The errors are the infinitesimal jackknife's."""
+        copies = self._times.weights
+        cases, unseen = ranking.among(self._times.follow_up.event), self._unseen(copies[None])
+        as_case = self._as_case(ranking, cases, copies[None], unseen, portion(progress, 0, 0.4))[:, :, 0]
+        involved = self._as_other(ranking, cases, unseen[:, 0], portion(progress, 0.4, 1))
+        involved[:, cases.rows] += as_case
+        found = []
+        for place, (agreeing, total) in enumerate((copies[cases.rows] @ as_case).T.tolist()):
+            if not total > 0:
+                found.append(Concordance(np.nan, np.nan))
+                continue
+            influence = involved[0, :, place] - agreeing / total * involved[1, :, place]
+            found.append(Concordance(agreeing / total, float(np.sqrt(copies @ influence**2)) / total))
+        return found
+
+    def _as_case(
+        self, ranking: Ranking, cases: Members, copies: FloatArray, unseen: FloatArray, progress: Progress
+    ) -> FloatArray:
+        """The weight of each case's pairs that agree, and of all its pairs: 2 x cases x samples x statistics."""
+        last = self._times.exits.last
+        own = unseen.take(last.take(cases.rows), axis=0)
+        sums = np.zeros((2, *own.shape))
+        for rule, step in self._each_rule(progress):
+            others = ranking.among(rule.others)
+            weights = copies.take(others.rows, axis=1).T[:, :, None]
+            if rule.competing:
+                weights = weights * unseen.take(last.take(others.rows), axis=0)
+            found = _lower_and_all(others, rule.other_keys, weights, cases, rule.case_keys, step)
+            sums += found * (rule.sign if rule.competing else rule.sign * own)
+        return sums * own
+
+    def _as_other(self, ranking: Ranking, cases: Members, unseen: FloatArray, progress: Progress) -> FloatArray:
+        """The same for the pairs in which each patient is not the case: 2 x patients x statistics."""
+        last, copies = self._times.exits.last, self._times.weights[cases.rows, None]
+        sums = np.zeros((2, len(last), unseen.shape[1]))
+        for rule, step in self._each_rule(progress):
+            others, top = ranking.among(rule.others), max(rule.case_keys.max(), rule.other_keys.max())
+            weights = copies * unseen[last[cases.rows]] ** (1 if rule.competing else 2)
+            found = _lower_and_all(cases, top - rule.case_keys, weights, others, top - rule.other_keys, step)
+            found[0] = found[1] - found[0]
+            sums[:, others.rows] += found * (unseen[last[others.rows]] if rule.competing else rule.sign)
+        return sums
+
+    def _each_rule(self, progress: Progress) -> Iterator[tuple[_Rule, Progress]]:
+        for place, rule in enumerate(self._rules):
+            yield rule, portion(progress, place / len(self._rules), (place + 1) / len(self._rules))
+
+    def _unseen(self, copies: FloatArray) -> FloatArray:
+        """Shaped exit times x samples x statistics: 1 for Harrell's C, and 1 / G(t-) for Uno's."""
+        exits, follow_up = self._times.exits, self._times.follow_up
+        factors = np.ones((len(exits.times), len(copies), 1 + self._uno))
+        ended = follow_up.event if follow_up.competing is None else follow_up.event | follow_up.competing
+        for place, counts in enumerate(copies if self._uno else ()):
+            # The number at risk is n S(t-) G(t-).
+            at_risk = np.maximum(exits.at_risk(counts), 1.0)
+            factors[1:, place, 1] = (1 - exits.exits(counts * ended) / at_risk)[:-1].cumprod()
+            factors[:, place, 1] *= counts.sum() / at_risk
+        return factors
 
 
-def _one_over_observed(sets: RiskSets, ended: BoolArray, copies: FloatArray) -> FloatArray:
-    """1 / G(t-) up to a constant, since the number at risk is n S(t-) G(t-)."""
-    at_risk = np.maximum(sets.at_risk(copies), 1e-100)
-    factors = 1 - sets.exits(copies * ended) / at_risk
-    parts = np.split(factors, sets.bounds[1:-1])
-    survival = np.concatenate([np.cumprod(np.r_[1.0, part])[:-1] for part in parts])
-    size = np.repeat(np.add.reduceat(sets.exits(copies), sets.bounds[:-1]), np.diff(sets.bounds))
-    return np.asarray(size * survival / at_risk)
+def _rules(times: EventTimes) -> Iterator[_Rule]:
+    """A patient outlasts the cases at the event times numbered from `enters` up to, but not including, `leaves`."""
+    sets, competing, count = times.sets, times.follow_up.competing, times.count - 1
+    last = sets.last.astype(np.int32)
+    leaves = np.where(last < count, last + ~times.follow_up.event, 0)
+    enters = np.repeat(sets.bounds[:-1], np.diff(sets.bounds))[last]
+    enters = np.minimum(enters if sets.before is None else np.maximum(enters, sets.before + 1), leaves)
+    # Those who outlast every case are often most, and need no comparing of times.
+    yield _Rule(leaves == count, np.zeros(len(last), np.int8), np.ones(len(last), np.int8))
+    yield _Rule((leaves > 0) & (leaves < count), count - leaves, count - last)
+    yield _Rule(enters > 0, count - enters, count - last, sign=-1)
+    if competing is not None:
+        yield _Rule(competing, leaves, last + 1, competing=True)
 
 
-def _ranked_sums(
-    key: IntArray,
-    rank: IntArray,
-    weight: FloatArray,
-    start: IntArray,
-    end: IntArray,
-    asked: IntArray,
-    progress: Progress,
+def _lower_and_all(
+    points: Members, keys: IntArray, weights: FloatArray, asking: Members, asked: IntArray, progress: Progress
 ) -> FloatArray:
-    """Among points with start <= key < end: the weight ranked below `asked`, level with it, and in all.
-
-    A wavelet matrix: the points are split by each bit of their rank in turn, and every range follows its own rank.
-    """
-    order = np.argsort(key)
-    rank, weight = rank[order], weight[order]
-    keys_below = np.r_[0, np.bincount(key, minlength=int(end.max(initial=0))).cumsum()]
-    low, high = keys_below[start], keys_below[end]
-    running, zeros = np.zeros(len(key) + 1), np.zeros(len(key) + 1, np.intp)
-
-    def within(values: FloatArray) -> FloatArray:
-        np.cumsum(values, out=running[1:])
-        return np.asarray(running[high] - running[low])
-
-    everything, below, places = within(weight), np.zeros(len(asked)), np.arange(len(key) + 1)
-    bits = int(max(rank.max(initial=0), asked.max(initial=0))).bit_length()
-    for bit in reversed(range(bits)):
-        progress(1 - (bit + 1) / bits, _DOING)
-        is_zero, asks_one = rank & (1 << bit) == 0, (asked >> bit) & 1
-        below += within(weight * is_zero) * asks_one
-        np.cumsum(is_zero, out=zeros[1:])
-        moves, side = np.concatenate([zeros, zeros[-1] + places - zeros]), asks_one * len(zeros)
-        low, high = moves[low + side], moves[high + side]
-        order = np.concatenate([np.flatnonzero(is_zero), np.flatnonzero(~is_zero)])
-        rank, weight = rank[order], weight[order]
-    return np.array([below, within(weight), everything])
+    """For each who asks, the weight of the points with a lower key: those of lower risk (ties count half), and all."""
+    keys, asked = keys.take(points.rows), asked.take(asking.rows)
+    sums = dominated_sums(keys, weights, asked, np.array(points.around(asking)), lambda done: progress(done, _DOING))
+    sums[0] += sums[1]
+    sums[0] /= 2
+    for column in np.ndindex(weights.shape[1:]):
+        by_key = np.bincount(keys + 1, weights[:, *column], int(asked.max(initial=0)) + 1)
+        sums[1, :, *column] = by_key.cumsum().take(asked)
+    return sums

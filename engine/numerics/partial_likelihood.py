@@ -11,6 +11,7 @@ from engine.numerics.blocks import group_sums, weighted_products
 from engine.numerics.risk_sets import RiskSets, risk_sets
 
 LARGEST_LOG = 300.0  # of a risk set's sum, whose square must be a number too
+_LONG_RUN = 6  # turns at a time, above which adding up runs is quicker than counting into bins
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -32,6 +33,10 @@ class FollowUp:
             None if self.competing is None else self.competing[rows],
         )
 
+    def risk_sets(self) -> RiskSets:
+        # Everyone entering together, as at a landmark, is no delay.
+        return risk_sets(self.time, None if self.entry is None or not np.ptp(self.entry) else self.entry, self.stratum)
+
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Lingering:
@@ -43,32 +48,48 @@ class Lingering:
     observed: FloatArray  # for each event time, the chance of being under observation
 
 
+class Turns:
+    """Efron's rule takes d tied events as d in turn, each leaving a further 1/d of them out of the risk set."""
+
+    def __init__(self, events: FloatArray, *, efron: bool) -> None:
+        self._counts = np.ceil(events - 1e-9).clip(1).astype(np.intp) if efron else np.ones(len(events), np.intp)
+        self._firsts = self._counts.cumsum() - self._counts
+        self._time = np.arange(len(events)).repeat(self._counts)
+        self.tied = len(self._time) > len(events)
+        self.share = (np.arange(len(self._time)) - self._firsts.take(self._time)) / self._counts.take(self._time)
+        self.weight = (events / self._counts).take(self._time)
+
+    def spread(self, per_time: FloatArray) -> FloatArray:
+        return per_time.take(self._time)
+
+    def per_time(self, per_turn: FloatArray) -> FloatArray:
+        """With a last zero, for the time at infinity."""
+        if len(self._time) <= _LONG_RUN * len(self._counts):
+            return np.bincount(self._time, per_turn, len(self._counts) + 1).astype(np.float64, copy=False)
+        return np.concatenate([np.add.reduceat(per_turn, self._firsts), [0.0]])
+
+
 class EventTimes:
     """All that a partial likelihood needs and that does not depend on the predictors. `weights` count copies."""
 
-    def __init__(self, follow_up: FollowUp, weights: FloatArray | None = None) -> None:
+    def __init__(self, follow_up: FollowUp, weights: FloatArray | None = None, exits: RiskSets | None = None) -> None:
         self.follow_up = follow_up
         self.weights = np.ones(len(follow_up.time)) if weights is None else weights
         self.event_weights = self.weights * follow_up.event
-        entry = follow_up.entry
-        # Everyone entering together, as at a landmark, is no delay.
-        self.exits = risk_sets(follow_up.time, None if entry is None or not np.ptp(entry) else entry, follow_up.stratum)
-        self.is_event_time = self.exits.exits(self.event_weights) > 0
+        self.exits = follow_up.risk_sets() if exits is None else exits
+        events = self.exits.exits(self.event_weights)
+        self.is_event_time = events > 0
         self.sets = self.exits.only(self.is_event_time)
         self.count = len(self.sets.times)
-        self.events = self.sets.exits(self.event_weights)
-
-        # Efron's rule takes d tied events as d in turn, each leaving a further 1/d of them out of the risk set.
-        turns = np.ceil(self.events - 1e-9).astype(np.intp) if follow_up.efron else (self.events > 0).astype(np.intp)
-        self.has_turns = bool((turns > 1).any())
-        self.turn_time = np.repeat(np.arange(self.count), turns)
-        self.turn_share = (np.arange(turns.sum()) - (np.cumsum(turns) - turns)[self.turn_time]) / turns[self.turn_time]
-        self.turn_weight = self.events[self.turn_time] / turns[self.turn_time]
-        self.slot = (self.sets.last + self.count * (follow_up.event & self.has_turns)).astype(np.int32)
+        self.events = np.concatenate([events[self.is_event_time], [0.0]])
+        self.turns = Turns(self.events[:-1], efron=follow_up.efron)
+        self.slot = self.sets.last + self.count * follow_up.event if self.turns.tied else self.sets.last
         self.lingering = self._lingering()
 
-    def per_time(self, per_turn: FloatArray) -> FloatArray:
-        return np.bincount(self.turn_time, per_turn, self.count).astype(np.float64, copy=False)
+    def resampled(self, weights: FloatArray) -> tuple[IntArray, "EventTimes"]:
+        """The rows that are in a bootstrap sample, and their event times, without sorting again."""
+        rows = (weights > 0).nonzero()[0]
+        return rows, EventTimes(self.follow_up.take(rows), weights.take(rows), self.exits.take(rows))
 
     def _lingering(self) -> Lingering | None:
         competing = self.follow_up.competing
@@ -78,7 +99,7 @@ class EventTimes:
         observed = _chance_observed(self.exits, self.weights, self.follow_up.event | competing)
         place = self.exits.last[rows]
         joins = np.cumsum(self.is_event_time, dtype=np.intp)[place]
-        return Lingering(rows, joins, 1 / observed[place], np.r_[observed[self.is_event_time], 0.0])
+        return Lingering(rows, joins, 1 / observed[place], np.append(observed[self.is_event_time], 0.0))
 
 
 def _chance_observed(exits: RiskSets, weights: FloatArray, ended: BoolArray) -> FloatArray:
@@ -86,7 +107,8 @@ def _chance_observed(exits: RiskSets, weights: FloatArray, ended: BoolArray) -> 
     at_risk = exits.at_risk(weights)
     leaving = exits.exits(weights * (~ended if exits.before is None else ended))
     # The floor matters only in a resample whose risk set empties early, which must still give some answer.
-    curve = np.cumprod(np.r_[1.0, np.maximum(1 - leaving / at_risk, 1e-6)[:-1]], dtype=np.float64)
+    staying = np.maximum(1 - leaving / np.maximum(at_risk, 1e-100), 1e-6)
+    curve = np.concatenate([[1.0], staying[:-1].cumprod()])
     return curve if exits.before is None else at_risk / curve
 
 
@@ -116,26 +138,30 @@ class Point:
         if lingering := times.lingering:
             self.lingering_risk = self.risk[lingering.rows] * lingering.scale
             total += lingering.observed * np.bincount(lingering.joins, self.lingering_risk, times.count).cumsum()
-        self.denominator = total[times.turn_time]
-        if times.has_turns:
-            self.denominator -= times.turn_share * times.sets.exits(self.risk * times.follow_up.event)[times.turn_time]
-        logs = np.log(self.denominator)
-        self.loglik = float(times.event_weights @ predictor - times.turn_weight @ logs)
+        turns = times.turns
+        self._denominator = turns.spread(total)
+        if turns.tied:
+            self._denominator -= turns.share * turns.spread(times.sets.exits(self.risk * times.follow_up.event))
+        logs = np.log(self._denominator)
+        self.loglik = float(times.event_weights @ predictor - turns.weight @ logs)
         if np.abs(logs).max(initial=0) > LARGEST_LOG:
             self.loglik = -np.inf
         self.hazard = self.over_turns(0, 1)  # the baseline's jumps
 
     def over_turns(self, share_power: int, denominator_power: int) -> FloatArray:
-        times = self.times
-        return times.per_time(times.turn_weight * times.turn_share**share_power / self.denominator**denominator_power)
+        turns = self.times.turns
+        terms = turns.weight / (self._denominator if denominator_power == 1 else self._denominator**denominator_power)
+        for _ in range(share_power):
+            terms *= turns.share
+        return turns.per_time(terms)
 
     @cached_property
     def sums(self) -> tuple[FloatArray, FloatArray | None]:
         """For each time, the sum of risk x predictors over the risk set, and under Efron's rule over its events."""
         times = self.times
-        change = group_sums(times.slot, times.count * (1 + times.has_turns), self.risk, self.matrix)
+        change = group_sums(times.slot, times.count * (1 + times.turns.tied), self.risk, self.matrix)
         tied = None
-        if times.has_turns:
+        if times.turns.tied:
             tied = change[times.count :]
             change = change[: times.count] + tied
         if times.sets.before is not None:
@@ -176,10 +202,10 @@ class Point:
     def _expected(self, course: FloatArray | float) -> FloatArray:
         times, hazard = self.times, self.hazard * course
         cumulative = times.sets.up_to_each_time(hazard)
-        tied = cumulative - course * self.over_turns(1, 1) if times.has_turns else cumulative
-        exposure = np.concatenate([cumulative, tied])[times.slot]
+        tied = cumulative - course * self.over_turns(1, 1) if times.turns.tied else cumulative
+        exposure = np.concatenate([cumulative, tied]).take(times.slot)
         if times.sets.before is not None:
-            exposure -= np.r_[cumulative, 0.0][times.sets.before]
+            exposure -= np.append(cumulative, 0.0).take(times.sets.before)
         expected = self.risk * exposure
         if lingering := times.lingering:
             later = np.cumsum((hazard * lingering.observed)[::-1])[::-1]

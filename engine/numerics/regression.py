@@ -73,9 +73,8 @@ def regress(
 
 def regress_again(original: Regression, weights: FloatArray, progress: Progress) -> tuple[FloatArray, Point, bool]:
     """The estimate for a resample, the likelihood there, and whether it is sound."""
-    rows = np.flatnonzero(weights)
-    follow_up = original.point.times.follow_up.take(rows)
-    likelihood = PartialLikelihood(EventTimes(follow_up, weights[rows]), original.point.matrix[rows])
+    rows, times = original.point.times.resampled(weights)
+    likelihood = PartialLikelihood(times, original.point.matrix.take(rows, axis=0))
     # Too weak to move an estimate that exists, this keeps one finite when the sample lacks a level or its events.
     anchor = 1e-8 * np.linalg.inv(original.maximum.covariance)
 

@@ -43,14 +43,20 @@ class RiskSets:
         _running_sums(per_time, self.bounds, sums)
         return sums
 
+    def take(self, rows: IntArray) -> "RiskSets":
+        """Some of the rows, at the same times: at some of those nobody may now leave."""
+        before = None if self.before is None else self.before.take(rows)
+        return RiskSets(self.times, self.bounds, self.last.take(rows), before)
+
     def only(self, kept: BoolArray) -> "RiskSets":
         """The risk sets at some of the times. One more, a stratum of its own at infinity, takes rows in none."""
-        counted = np.r_[0, np.cumsum(kept)]
+        counted = np.concatenate([[0], kept.cumsum()])
         bounds = counted[self.bounds]
-        latest = np.where(counted[1:] > np.repeat(bounds[:-1], np.diff(self.bounds)), counted[1:] - 1, -1)
-        before = None if self.before is None else np.r_[latest, -1][self.before]
-        last = np.where(latest < 0, bounds[-1], latest)[self.last]
-        return RiskSets(np.r_[self.times[kept], np.inf], np.r_[bounds, bounds[-1] + 1], last, before)
+        latest = np.where(counted[1:] > bounds[:-1].repeat(self.bounds[1:] - self.bounds[:-1]), counted[1:] - 1, -1)
+        before = None if self.before is None else np.append(latest, -1).take(self.before)
+        last = np.where(latest < 0, bounds[-1], latest).take(self.last)
+        times = np.concatenate([self.times[kept], [np.inf]])
+        return RiskSets(times, np.concatenate([bounds, bounds[-1:] + 1]), last, before)
 
 
 def risk_sets(time: FloatArray, entry: FloatArray | None = None, stratum: IntArray | None = None) -> RiskSets:
@@ -82,17 +88,17 @@ def step_values(times: FloatArray, values: FloatArray, at: FloatArray, before: f
 
 def _running_sums(values: FloatArray, bounds: IntArray, out: FloatArray) -> None:
     """Afresh in each stretch: taking one long sum's earlier part away would drown a small stratum in rounding."""
-    starts, lengths = bounds[:-1], np.diff(bounds)
+    starts, stops = bounds[:-1], bounds[1:]
     if len(starts) >= MANY_STRATA:
         # The short ones advance together, a place at a time.
-        short = lengths <= min(len(values) ** 0.5, len(starts) / 4)
-        places, ends = starts[short], bounds[1:][short]
-        starts, lengths = starts[~short], lengths[~short]
+        short = stops - starts <= min(len(values) ** 0.5, len(starts) / 4)
+        places, ends = starts[short], stops[short]
+        starts, stops = starts[~short], stops[~short]
         out[:] = values
         while (going := places + 1 < ends).any():
             places, ends = places[going] + 1, ends[going]
             out[places] += out[places - 1]
-    for start, end in zip(starts.tolist(), (starts + lengths).tolist(), strict=True):
+    for start, end in zip(starts.tolist(), stops.tolist(), strict=True):
         values[start:end].cumsum(axis=0, out=out[start:end])
 
 

@@ -8,41 +8,32 @@ from typing import NamedTuple
 
 import numpy as np
 
-from engine.arrays import BoolArray, FloatArray, IntArray
-from engine.validation.censoring import Horizon
-
-
-@dataclass(frozen=True, slots=True, eq=False)
-class Ranking:
-    order: IntArray
-    is_new: BoolArray  # in that order, where the risk rises
-    ranks: IntArray  # equal risks share one
-    ordered: FloatArray  # the risks in that order
-
-    @property
-    def distinct(self) -> FloatArray:
-        """The risk at each rank."""
-        return self.ordered[self.is_new]
-
-
-def ranking_of(risk: FloatArray, like: Ranking | None = None) -> Ranking:
-    """Most models order patients alike at every time, so `like` usually saves the sort."""
-    order = np.argsort(risk) if like is None else like.order
-    ordered = risk[order]
-    if like is not None and (ordered[1:] < ordered[:-1]).any():
-        return ranking_of(risk)
-    is_new = np.concatenate([[True], ordered[1:] > ordered[:-1]])
-    if like is not None and np.array_equal(is_new, like.is_new):
-        return Ranking(order, is_new, like.ranks, ordered)
-    ranks = np.empty(len(risk), np.intp)
-    ranks[order] = np.cumsum(is_new) - 1
-    return Ranking(order, is_new, ranks, ordered)
+from engine.arrays import FloatArray, IntArray
+from engine.numerics.ranking import Members, Ranking, ranking_of
+from engine.validation.censoring import Horizon, Samples
 
 
 class Scores(NamedTuple):
     auc: float
     brier: float
     ipa: float  # the share by which the Brier score betters one risk for everyone
+
+
+class _Side:
+    """The cases or the controls, in order of risk."""
+
+    def __init__(self, accuracy: "Accuracy", share: FloatArray, outcome: float) -> None:
+        horizon = accuracy.horizon
+        self.members: Members = accuracy.ranking.among(share != 0)
+        self._places = horizon.places.take(self.members.rows)
+        self._share = share.take(self.members.rows) if horizon.net else None
+        self.losses = np.square(accuracy.risk.take(self.members.rows) - outcome)
+
+    def weights_in(self, samples: Samples) -> FloatArray:
+        weights = samples.weights.take(self._places, axis=1)
+        if samples.counts is not None:
+            weights *= samples.counts.take(self.members.rows, axis=1)
+        return weights if self._share is None else weights * self._share
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,20 +44,19 @@ class Accuracy:
 
     @cached_property
     def scores(self) -> Scores:
-        return self._scores(*self.weighted, *self._by_rank, len(self.risk))
+        cases, controls = self._weights
+        return Scores(*self._scores(cases, controls, self._controls_outranked, len(self.risk)).tolist())
 
-    @cached_property
+    @property
     def weighted(self) -> tuple[FloatArray, FloatArray]:
         """Each patient's weight as a case and as a control."""
-        weights = self.horizon.follow_up.weights[self.horizon.places]
+        weights = self.horizon.follow_up.whole.weights[0].take(self.horizon.places)
         return weights * self.horizon.case, weights * self.horizon.control
 
-    def scores_in(self, counts: FloatArray, censoring_weights: FloatArray) -> Scores:
-        """The scores in a bootstrap sample, given its `FollowUp.weights_in`."""
-        weights = censoring_weights[self.horizon.places] * counts
-        cases, controls = weights * self.horizon.case, weights * self.horizon.control
-        by_rank = self._sum_by_rank(cases), self._sum_by_rank(controls)
-        return self._scores(cases, controls, *by_rank, float(counts.sum()))
+    def scores_in(self, samples: Samples) -> FloatArray:
+        """Shaped samples x Scores."""
+        cases, controls = (side.weights_in(samples) for side in self._sides)
+        return self._scores(cases, controls, _below(controls, *self._among_controls), samples.sizes).T
 
     def auc_influence(self) -> FloatArray:
         return self._with_censoring(self.auc_influence_given_weights())
@@ -75,63 +65,72 @@ class Accuracy:
         return self._with_censoring(self.weighted_losses()) - self.scores.brier
 
     def auc_influence_given_weights(self) -> FloatArray:
-        auc, (cases, controls), (cases_at, controls_at) = self.scores.auc, self.weighted, self._by_rank
+        auc, (cases, controls), (case_side, control_side) = self.scores.auc, self._weights, self._sides
         if np.isnan(auc):
-            return np.full(len(cases), nan)
-        all_cases, all_controls = cases_at.sum(), controls_at.sum()
-        scale = len(cases) / (all_cases * all_controls)
-        as_case = (_below(controls_at) - auc * all_controls) * scale
-        as_control = ((1 - auc) * all_cases - _below(cases_at)) * scale
-        influence: FloatArray = cases * as_case[self.ranking.ranks] + controls * as_control[self.ranking.ranks]
-        return influence
+            return np.full(len(self.risk), nan)
+        all_cases, all_controls = cases.sum(), controls.sum()
+        scale = len(self.risk) / (all_cases * all_controls)
+        as_case = self._controls_outranked - auc * all_controls
+        as_control = (1 - auc) * all_cases - _below(cases, *case_side.members.around(control_side.members))
+        return self._by_patient(as_case * scale, as_control * scale)
 
     def weighted_losses(self) -> FloatArray:
-        (cases, controls), (if_case, if_control) = self.weighted, self._losses
-        return cases * if_case + controls * if_control
+        return self._by_patient(*(side.losses for side in self._sides))
 
     def roc(self, most_points: int = 400) -> tuple[FloatArray, FloatArray]:
         """The shares of controls and of cases above each threshold, from (0, 0) to (1, 1)."""
-        cases, controls = self._from_each_rank_on
-        shown = np.unique(np.linspace(0, len(cases) - 1, most_points).round().astype(int))[::-1]
-        return controls[shown] / controls[0], cases[shown] / cases[0]
+        ranks = np.count_nonzero(self.ranking.is_new)
+        cases, controls = self._from_ranks_on(np.unique(np.linspace(0, ranks, most_points).round().astype(int))[::-1])
+        return controls / controls[-1], cases / cases[-1]
 
     def net_benefit(self, thresholds: FloatArray) -> tuple[FloatArray, FloatArray]:
         """Per patient, of acting when the risk reaches each threshold, and of acting for everyone."""
-        cases, controls = (sums / len(self.risk) for sums in self._from_each_rank_on)
         first, odds = np.searchsorted(self.ranking.distinct, thresholds), thresholds / (1 - thresholds)
-        return cases[first] - odds * controls[first], cases[0] - odds * controls[0]
+        cases, controls = self._from_ranks_on(np.append(0, first)) / len(self.risk)
+        return cases[1:] - odds * controls[1:], cases[0] - odds * controls[0]
 
     @cached_property
-    def _losses(self) -> tuple[FloatArray, FloatArray]:
-        return np.square(1 - self.risk), np.square(self.risk)
+    def _sides(self) -> tuple[_Side, _Side]:
+        return _Side(self, self.horizon.case, 1.0), _Side(self, self.horizon.control, 0.0)
 
     @cached_property
-    def _by_rank(self) -> tuple[FloatArray, FloatArray]:
-        return self._sum_by_rank(self.weighted[0]), self._sum_by_rank(self.weighted[1])
+    def _weights(self) -> list[FloatArray]:
+        return [side.weights_in(self.horizon.follow_up.whole)[0] for side in self._sides]
 
-    @property
-    def _from_each_rank_on(self) -> tuple[FloatArray, FloatArray]:
-        cases, controls = (np.append(np.cumsum(sums[::-1])[::-1], 0.0) for sums in self._by_rank)
-        return cases, controls
+    @cached_property
+    def _among_controls(self) -> tuple[IntArray, IntArray]:
+        cases, controls = self._sides
+        return controls.members.around(cases.members)
 
-    def _sum_by_rank(self, weights: FloatArray) -> FloatArray:
-        return np.bincount(self.ranking.ranks, weights).astype(np.float64, copy=False)
+    @cached_property
+    def _controls_outranked(self) -> FloatArray:
+        return _below(self._weights[1], *self._among_controls)
+
+    def _from_ranks_on(self, ranks: IntArray) -> FloatArray:
+        """The weight of the cases, and of the controls, at each of these ranks or above."""
+        sides = zip(self._sides, self._weights, strict=True)
+        return np.array([_running(weights[::-1])[len(weights) - side.members.below[ranks]] for side, weights in sides])
+
+    def _by_patient(self, as_case: FloatArray, as_control: FloatArray) -> FloatArray:
+        """Weighted, and back in the patients' own order."""
+        values, (cases, controls) = np.zeros(len(self.risk)), self._sides
+        values[controls.members.rows] = as_control * self._weights[1]
+        values[cases.members.rows] += as_case * self._weights[0]
+        return values
 
     def _with_censoring(self, weighted: FloatArray) -> FloatArray:
         weighted += self.horizon.follow_up.influence_of_weights(weighted, self.horizon.places)
         return weighted
 
     def _scores(
-        self, cases: FloatArray, controls: FloatArray, cases_at: FloatArray, controls_at: FloatArray, size: float
-    ) -> Scores:
-        all_cases, all_controls = float(cases_at.sum()), float(controls_at.sum())
-        if size == 0 or all_cases + all_controls < size * (1 - 1e-9):  # nobody in this sample was followed long enough
-            return Scores(nan, nan, nan)
-        brier = float(cases @ self._losses[0] + controls @ self._losses[1]) / size
-        if min(all_cases, all_controls) <= 0:
-            return Scores(nan, brier, nan)
-        pairs = all_cases * all_controls
-        return Scores(float(cases_at @ _below(controls_at)) / pairs, brier, 1 - brier * size * size / pairs)
+        self, cases: FloatArray, controls: FloatArray, outranked: FloatArray, size: FloatArray | int
+    ) -> FloatArray:
+        all_cases, all_controls = cases.sum(axis=-1), controls.sum(axis=-1)
+        # The weights fall short if nobody in the sample was followed long enough.
+        known = (size > 0) & (all_cases + all_controls >= size * (1 - 1e-9))
+        brier = (cases @ self._sides[0].losses + controls @ self._sides[1].losses) / np.where(known, size, nan)
+        pairs = np.where(known & (np.minimum(all_cases, all_controls) > 0), all_cases * all_controls, nan)
+        return np.array([np.vecdot(cases, outranked) / pairs, brier, 1 - brier * size * size / pairs])
 
 
 def accuracies(horizons: Iterable[Horizon], risks: Iterable[FloatArray]) -> Iterator[Accuracy]:
@@ -147,6 +146,13 @@ def standard_error(influence: FloatArray) -> float:
     return float(np.sqrt(influence @ influence / (size * (size - 1)))) if size > 1 else nan
 
 
-def _below(sums: FloatArray) -> FloatArray:
-    """The weight at lower ranks, with ties counting half."""
-    return np.cumsum(sums) - sums / 2
+def _below(weights: FloatArray, lower: IntArray, no_higher: IntArray) -> FloatArray:
+    """The weight at lower risks, with ties counting half."""
+    running = _running(weights)
+    return (running.take(lower, axis=-1) + running.take(no_higher, axis=-1)) / 2
+
+
+def _running(weights: FloatArray) -> FloatArray:
+    running = np.zeros((*weights.shape[:-1], weights.shape[-1] + 1))
+    weights.cumsum(axis=-1, out=running[..., 1:])
+    return running

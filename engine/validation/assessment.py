@@ -13,7 +13,6 @@ from engine.fitting.fit import Fit
 from engine.numerics.inference import Z95
 from engine.numerics.risk_sets import slack
 from engine.progress import Progress, portion
-from engine.validation import ordering
 from engine.validation.accuracy import Accuracy, Scores, accuracies, standard_error
 from engine.validation.calibration import (
     Calibration,
@@ -25,6 +24,7 @@ from engine.validation.calibration import (
     grouping_of,
     smooth_curve,
 )
+from engine.validation.ordering import Ordering
 from engine.validation.resampling import Optimism, bootstrap, optimism_of, percentiles
 from engine.validation.scored import Scored
 
@@ -193,8 +193,8 @@ def _plain(
 
 
 def _with_ordering(performance: Performance, progress: Progress) -> Performance:
-    harrell = ordering.harrell(performance.accuracy, portion(progress, 0, 0.4))
-    uno = ordering.uno(performance.accuracy, portion(progress, 0.4, 0.8))
+    ordering = Ordering(performance.accuracy.horizon)
+    harrell, uno = ordering.concordances(performance.accuracy, portion(progress, 0, 0.8))
     slope = Measure(*ordering.slope(performance.accuracy, portion(progress, 0.8, 1)))
     return replace(
         performance, harrell=Measure(harrell.estimate, harrell.se), uno=Measure(uno.estimate, uno.se), slope=slope

@@ -11,8 +11,9 @@ from engine.arrays import FloatArray, IntArray
 from engine.curves.curve import Estimates
 from engine.numerics.inference import chi_squared_p
 from engine.numerics.newton import maximise
+from engine.numerics.ranking import Ranking
 from engine.numerics.splines import spline_basis
-from engine.validation.accuracy import Accuracy, Ranking
+from engine.validation.accuracy import Accuracy
 from engine.validation.observed import Observed
 
 NEAREST_TO_CERTAIN = 1e-12

@@ -1,6 +1,6 @@
 """Weights that let patients whose outcome is known stand in for those censored before a horizon."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -9,6 +9,15 @@ from engine.arrays import BoolArray, FloatArray, IntArray
 from engine.numerics.risk_sets import RiskSets, risk_sets, slack
 
 CENSORED, CASE, COMPETING = 0, 1, 2
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Samples:
+    """Bootstrap samples of the patients, a row for each."""
+
+    counts: FloatArray | None  # how often each patient is in it; None for everyone, once
+    sizes: FloatArray
+    weights: FloatArray  # one over the chance of being uncensored just before each distinct time, and after the last
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,26 +39,23 @@ class FollowUp:
         return np.equal(self.status, CENSORED)
 
     @cached_property
-    def weights(self) -> FloatArray:
-        return self.weights_in(np.ones(len(self)))
+    def whole(self) -> Samples:
+        return replace(self.samples(np.ones((1, len(self)))), counts=None)
 
     def reaches(self, time: float) -> bool:
         """Whether anyone was followed this long."""
         return bool(time <= self.sets.times[-1] + slack(time))
 
-    def weights_in(self, counts: FloatArray) -> FloatArray:
-        """One over the chance of being uncensored just before each distinct time, and after the last.
-
-        `counts` says how often each patient is in the sample.
-        """
+    def samples(self, counts: FloatArray) -> Samples:
+        """Censoring is estimated again in each."""
         censored, exposed = self._censorings(counts)
-        uncensored = np.ones(len(censored) + 1)
-        np.cumprod(1 - censored / exposed, out=uncensored[1:])
-        return np.divide(1.0, uncensored, out=np.zeros_like(uncensored), where=uncensored > 0)
+        uncensored = np.ones((len(counts), censored.shape[1] + 1))
+        (1 - censored / exposed).cumprod(axis=1, out=uncensored[:, 1:])
+        return Samples(counts, counts.sum(axis=1), np.divide(1.0, uncensored, out=uncensored, where=uncensored > 0))
 
     def influence_of_weights(self, weighted: FloatArray, places: IntArray) -> FloatArray:
         """What each patient adds to the sum of `weighted` by changing the weights, which were read at `places`."""
-        censored, exposed, exposure_ends = self._for_influence
+        (censored,), (exposed,) = self._own_censorings
         later = np.cumsum(np.bincount(places, weighted, len(censored) + 1)[:0:-1])[::-1] / exposed
         # Interleaved by time: what a patient with an event then adds, and what one censored then adds.
         effect = np.empty((len(censored), 2))
@@ -57,16 +63,22 @@ class FollowUp:
         effect[:, 1] = -np.cumsum(expected)
         effect[:, 0] = effect[:, 1] + expected
         effect[:, 1] += later
-        return effect.ravel()[exposure_ends]
+        return effect.take(self._endings)
 
     @cached_property
-    def _for_influence(self) -> tuple[FloatArray, FloatArray, IntArray]:
-        return *self._censorings(np.ones(len(self))), 2 * self.sets.last + self.censored
+    def _endings(self) -> IntArray:
+        """Each patient's place among the times, each of which is taken twice: for events, and then for censorings."""
+        return 2 * self.sets.last + self.censored
+
+    @cached_property
+    def _own_censorings(self) -> tuple[FloatArray, FloatArray]:
+        return self._censorings(np.ones((1, len(self))))
 
     def _censorings(self, counts: FloatArray) -> tuple[FloatArray, FloatArray]:
         """At each time, those censored and those who could have been: events on the same day come first."""
-        leaving, censored = self.sets.exits(counts), self.sets.exits(counts * self.censored)
-        return censored, np.maximum(np.cumsum(leaving[::-1])[::-1] - leaving + censored, 1.0)
+        width = 2 * len(self.sets.times)
+        ending = np.array([np.bincount(self._endings, sample, width) for sample in counts], np.float64)
+        return ending[:, 1::2], np.maximum(ending[:, ::-1].cumsum(axis=1)[:, -2::-2], 1.0)
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -81,6 +93,7 @@ class Horizon:
     cases: int
     event_free: int
     censored: int  # outcome unknown
+    net: bool  # against a life table: `case` and `control` are then weights, and a patient can have both
 
 
 def horizon_at(follow_up: FollowUp, time: float, population_survival: FloatArray | None = None) -> Horizon:
@@ -98,4 +111,5 @@ def horizon_at(follow_up: FollowUp, time: float, population_survival: FloatArray
         # Each survivor also stands for those like them whom other causes took, and who are therefore not cases.
         control /= population_survival
     cases, free, unknown = (int(np.count_nonzero(which)) for which in (is_case, event_free, ~known))
-    return Horizon(follow_up, time, np.minimum(sets.last, passed), known - control, control, cases, free, unknown)
+    places, net = np.minimum(sets.last, passed), population_survival is not None
+    return Horizon(follow_up, time, places, known - control, control, cases, free, unknown, net)

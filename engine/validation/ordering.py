@@ -1,12 +1,11 @@
 """Measures that use when events happened, not only whether: concordance and the calibration slope."""
 
-from functools import partial
 from math import nan
 
 import numpy as np
 
-from engine.arrays import FloatArray, IntArray
-from engine.numerics.concordance import Concordance, concordance
+from engine.arrays import FloatArray
+from engine.numerics.concordance import Concordance, Pairs
 from engine.numerics.newton import maximise
 from engine.numerics.partial_likelihood import EventTimes, FollowUp, PartialLikelihood
 from engine.numerics.regression import regress
@@ -14,56 +13,50 @@ from engine.numerics.risk_sets import slack
 from engine.progress import Progress, silent
 from engine.validation.accuracy import Accuracy
 from engine.validation.calibration import NEAREST_TO_CERTAIN
-from engine.validation.censoring import CASE, COMPETING
+from engine.validation.censoring import CASE, COMPETING, Horizon
 
 
-def harrell(accuracy: Accuracy, progress: Progress = silent) -> Concordance:
-    return _concordance(accuracy)(progress=progress)
+class Ordering:
+    """The order of events up to a horizon, prepared once for any risks and any samples of the patients."""
 
+    def __init__(self, horizon: Horizon) -> None:
+        follow_up = horizon.follow_up
+        by_then = follow_up.time <= horizon.time + slack(horizon.time)
+        others = follow_up.status == COMPETING
+        competing = others & by_then if others.any() else None
+        time, event = np.where(by_then, follow_up.time, horizon.time), by_then & (follow_up.status == CASE)
+        self._times = EventTimes(FollowUp(time, event, efron=competing is None, competing=competing))
+        self._pairs = Pairs(self._times, uno=True)
 
-def uno(accuracy: Accuracy, progress: Progress = silent) -> Concordance:
-    return _concordance(accuracy)(uno=True, progress=progress)
+    def concordances(self, accuracy: Accuracy, progress: Progress = silent) -> list[Concordance]:
+        """Harrell's and Uno's."""
+        return self._pairs.with_errors(accuracy.ranking, progress)
 
+    def slope(self, accuracy: Accuracy, progress: Progress = silent) -> tuple[float, float]:
+        """The Cox or Fine-Gray coefficient of log(-log(1 - risk)), and its error."""
+        if not (self._times.events.any() and accuracy.ranking.varies):
+            return nan, nan
+        regression = regress(self._times, _index(accuracy), progress, start=np.ones(1))
+        return (float(regression.estimate[0]), float(regression.se[0])) if regression.sound else (nan, nan)
 
-def slope(accuracy: Accuracy, progress: Progress = silent) -> tuple[float, float]:
-    """The Cox or Fine-Gray coefficient of log(-log(1 - risk)), and its error."""
-    follow_up, index = _until_horizon(accuracy), _index(accuracy)
-    if not follow_up.event.any() or len(accuracy.ranking.distinct) < 2:
-        return nan, nan
-    regression = regress(EventTimes(follow_up), index, progress, start=np.ones(1))
-    return (float(regression.estimate[0]), float(regression.se[0])) if regression.sound else (nan, nan)
-
-
-def ordering_in(accuracy: Accuracy, counts: FloatArray | None = None, progress: Progress = silent) -> FloatArray:
-    """Harrell's C, Uno's C and the slope without their errors, in a bootstrap sample or in the original patients."""
-    rows = np.arange(len(accuracy.risk)) if counts is None else np.flatnonzero(counts)
-    follow_up, weights = _until_horizon(accuracy).take(rows), None if counts is None else counts[rows]
-    estimates = np.full(3, nan)
-    if not follow_up.event.any():
+    def in_sample_and_original(self, accuracy: Accuracy, counts: FloatArray, progress: Progress = silent) -> FloatArray:
+        """Harrell's C, Uno's C and the slope, without errors: a row for a bootstrap sample and one for everyone."""
+        estimates = np.full((2, 3), nan)
+        estimates[:, :2] = self._pairs.estimates(accuracy.ranking, np.array([counts, self._times.weights]), progress)
+        if accuracy.ranking.varies:
+            index, (rows, sample) = _index(accuracy), self._times.resampled(counts)
+            estimates[0, 2] = _rough_slope(sample, index.take(rows, axis=0), progress)
+            estimates[1, 2] = _rough_slope(self._times, index, progress)
         return estimates
-    pairs = partial(_concordance(accuracy, rows), weights=weights, with_se=False, progress=progress)
-    estimates[:2] = pairs().estimate, pairs(uno=True).estimate
-    if len(accuracy.ranking.distinct) > 1:
-        likelihood = PartialLikelihood(EventTimes(follow_up, weights), _index(accuracy)[rows])
-        best = maximise(likelihood, np.ones(1), progress, tolerance=1e-2)
-        estimates[2] = best.estimate[0] if best.converged and not best.diverging.any() else nan
-    return estimates
 
 
-def _concordance(accuracy: Accuracy, rows: IntArray | slice = slice(None)) -> partial[Concordance]:
-    follow_up = _until_horizon(accuracy).take(rows)
-    return partial(concordance, follow_up.time, follow_up.event, accuracy.risk[rows], competing=follow_up.competing)
-
-
-def _until_horizon(accuracy: Accuracy) -> FollowUp:
-    follow_up, horizon = accuracy.horizon.follow_up, accuracy.horizon.time
-    by_then = follow_up.time <= horizon + slack(horizon)
-    others = follow_up.status == COMPETING
-    competing = others & by_then if others.any() else None
-    time, event = np.where(by_then, follow_up.time, horizon), by_then & (follow_up.status == CASE)
-    return FollowUp(time, event, efron=competing is None, competing=competing)
+def _rough_slope(times: EventTimes, index: FloatArray, progress: Progress) -> float:
+    if not times.events.any():
+        return nan
+    best = maximise(PartialLikelihood(times, index), np.ones(1), progress, tolerance=1e-2)
+    return float(best.estimate[0]) if best.converged and not best.diverging.any() else nan
 
 
 def _index(accuracy: Accuracy) -> FloatArray:
-    index = np.log(-np.log1p(-np.clip(accuracy.risk, NEAREST_TO_CERTAIN, 1 - NEAREST_TO_CERTAIN)))
+    index = np.log(-np.log1p(-accuracy.risk.clip(NEAREST_TO_CERTAIN, 1 - NEAREST_TO_CERTAIN)))
     return np.asarray(index - index.mean())[:, None]

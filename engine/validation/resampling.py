@@ -13,7 +13,7 @@ from engine.fitting.fit import Fit
 from engine.prediction.model import Model
 from engine.progress import Progress
 from engine.validation.accuracy import Accuracy, Scores, accuracies
-from engine.validation.ordering import ordering_in
+from engine.validation.ordering import Ordering
 from engine.validation.scored import Scored, reaching, risks_of
 
 USUAL_SAMPLES, USUAL_REFITS, FEWEST_REFITS = 1000, 200, 20
@@ -22,6 +22,7 @@ LARGE_COHORT = 20_000
 SETTLED = 1e-4  # the Monte Carlo error of the corrected AUC and Brier score
 # Concordance and the slope cost as much again as a refit.
 REFITS_FOR_ORDERING = 100
+_COUNTS_AT_ONCE = 60_000
 
 
 def usual_samples(size: int) -> int:
@@ -32,11 +33,11 @@ def bootstrap(scored: Sequence[Accuracy], samples: int, random: np.random.Genera
     """Shaped samples x horizons x Scores. Censoring is estimated again in each sample."""
     follow_up = scored[0].horizon.follow_up
     scores = np.empty((samples, len(scored), len(Scores._fields)))
-    for sample in range(samples):
-        progress(sample / samples, "Drawing bootstrap samples")
-        counts = _counts(random, len(follow_up))
-        weights = follow_up.weights_in(counts)
-        scores[sample] = [each.scores_in(counts, weights) for each in scored]
+    for first in range(0, samples, at_once := max(_COUNTS_AT_ONCE // len(follow_up), 1)):
+        progress(first / samples, "Drawing bootstrap samples")
+        drawn = follow_up.samples(_counts(random, len(follow_up), min(at_once, samples - first)))
+        for place, each in enumerate(scored):
+            scores[first : first + at_once, place] = each.scores_in(drawn)
     return scores
 
 
@@ -71,10 +72,11 @@ def optimism_of(
     risks_after = _refitted_risks(fit, places, scored, apparent)
     excess_scores: list[FloatArray] = []
     excess_ordering: list[FloatArray] = []
+    ordering = None if scored.outcome.excess else Ordering(horizons[main])
     unsound, done = 0, 0
     while done < refits.stop and not (len(excess_scores) >= refits.start and _has_settled(excess_scores)):
         step = partial(_refitting, progress, done / refits.stop)
-        drawn, done = _counts(random, len(fit.cohort)), done + 1
+        drawn, done = _counts(random, len(fit.cohort), 1)[0], done + 1
         try:
             refit = fit.refit(drawn, step)
         except Refusal:
@@ -83,16 +85,15 @@ def optimism_of(
         if not np.isfinite(risks := risks_after(refit.model, step)).all():
             continue
         counts = np.where(places >= 0, drawn[places], 1.0)
-        weights, refitted, excess = follow_up.weights_in(counts), [], []
-        for each, unchanged, scores in zip(accuracies(horizons, risks), apparent, original, strict=True):
+        sample, excess = follow_up.samples(counts[None]), np.empty(original.shape)
+        for place, (each, unchanged) in enumerate(zip(accuracies(horizons, risks), apparent, strict=True)):
             step()
             # How easy a sample happens to be averages to nothing, but would be most of the noise if it were left in.
-            luck = unchanged.scores_in(counts, weights) - scores
-            excess.append(np.subtract(each.scores_in(counts, weights), each.scores) - luck)
-            refitted.append(each)
-        excess_scores.append(np.array(excess))
-        if len(excess_ordering) < REFITS_FOR_ORDERING and not scored.outcome.excess:
-            excess_ordering.append(ordering_in(refitted[main], counts, step) - ordering_in(refitted[main], None, step))
+            luck = unchanged.scores_in(sample) - original[place]
+            excess[place] = each.scores_in(sample) - each.scores - luck
+            if ordering and place == main and len(excess_ordering) < REFITS_FOR_ORDERING:
+                excess_ordering.append(np.subtract(*ordering.in_sample_and_original(each, counts, step)))
+        excess_scores.append(excess)
     if not excess_scores:
         return None
     unusable = done - len(excess_scores)
@@ -134,8 +135,11 @@ def _refitting(progress: Progress, done: float, *_of_one_step: object) -> None:
     progress(done, "Refitting to correct for optimism")
 
 
-def _counts(random: np.random.Generator, size: int) -> FloatArray:
-    return np.bincount(random.integers(size, size=size), minlength=size).astype(np.float64)
+def _counts(random: np.random.Generator, size: int, samples: int) -> FloatArray:
+    """Shaped samples x patients."""
+    return np.array(
+        [np.bincount(drawn, minlength=size) for drawn in random.integers(size, size=(samples, size))], float
+    )
 
 
 def _mean(values: Sequence[FloatArray], shape: tuple[int, ...]) -> FloatArray:

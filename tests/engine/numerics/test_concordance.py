@@ -2,7 +2,25 @@ import numpy as np
 import pytest
 
 from engine.errors import Cancelled
-from engine.numerics.concordance import concordance
+from engine.numerics.concordance import Pairs
+from engine.numerics.dominance import dominated_sums
+from engine.numerics.partial_likelihood import EventTimes, FollowUp
+from engine.numerics.ranking import ranking_of
+from engine.progress import silent
+
+
+def concordance(time, event, risk, *, weights=None, horizon=np.inf, uno=False, progress=silent, **design):
+    times = EventTimes(FollowUp(time, event & (time <= horizon), **design), weights)
+    return Pairs(times, uno=uno).with_errors(ranking_of(risk), progress)[uno]
+
+
+@pytest.mark.parametrize("keys", [1, 2, 7, 256, 257, 70_000])
+def test_dominated_sums_agree_with_looking_at_every_point(keys):
+    random = np.random.default_rng(keys)
+    key, weights = random.integers(keys, size=300), random.normal(size=(300, 2))
+    asked, ends = random.integers(keys + 1, size=50), random.integers(301, size=(3, 50))
+    counted = (key < asked[:, None]) & (np.arange(300) < ends[:, :, None])
+    np.testing.assert_allclose(dominated_sums(key, weights, asked, ends, lambda _: None), counted @ weights, atol=1e-12)
 
 
 def test_by_hand():

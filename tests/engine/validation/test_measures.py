@@ -3,11 +3,12 @@
 import numpy as np
 import pytest
 
-from engine.validation import ordering
-from engine.validation.accuracy import Accuracy, ranking_of, standard_error
+from engine.numerics.ranking import ranking_of
+from engine.validation.accuracy import Accuracy, standard_error
 from engine.validation.calibration import calibration_of, calibration_test, grouping_of, smooth_curve
 from engine.validation.censoring import FollowUp, horizon_at
 from engine.validation.observed import Observed
+from engine.validation.ordering import Ordering
 from engine.validation.resampling import bootstrap
 
 
@@ -56,9 +57,22 @@ def test_counts_are_the_same_as_repeated_rows(seed):
     rows = np.random.default_rng(seed).integers(200, size=200)
     counts, accuracy = np.bincount(rows, minlength=200).astype(float), accuracy_of(time, status, risk, 3)
     repeated = accuracy_of(time[rows], status[rows], risk[rows], 3)
-    assert accuracy.scores_in(counts, accuracy.horizon.follow_up.weights_in(counts)) == pytest.approx(repeated.scores)
-    exact = [ordering.harrell(repeated).estimate, ordering.uno(repeated).estimate, ordering.slope(repeated)[0]]
-    assert ordering.ordering_in(accuracy, counts) == pytest.approx(exact, abs=2e-3)
+    samples = accuracy.horizon.follow_up.samples(np.array([counts, np.ones(200)]))
+    assert accuracy.scores_in(samples) == pytest.approx(np.array([repeated.scores, accuracy.scores]))
+    quick = Ordering(accuracy.horizon).in_sample_and_original(accuracy, counts)
+    for (*concordances, slope), patients in zip(quick, (repeated, accuracy), strict=True):
+        ordering = Ordering(patients.horizon)
+        assert concordances == pytest.approx([each.estimate for each in ordering.concordances(patients)])
+        assert slope == pytest.approx(ordering.slope(patients)[0], abs=2e-3)
+
+
+def test_a_sample_without_cases_or_without_anyone_followed_long_enough_has_no_scores():
+    accuracy = accuracy_of([1, 2, 5, 6], [1, 0, 0, 1], [0.9, 0.5, 0.4, 0.1], 4)
+    counts = np.array([[0.0, 1, 3, 0], [2, 2, 0, 0], [0, 0, 0, 0]])
+    expected = [[np.nan, 0.4**2, np.nan], [np.nan] * 3, [np.nan] * 3]
+    np.testing.assert_allclose(accuracy.scores_in(accuracy.horizon.follow_up.samples(counts)), expected)
+    for sample in counts[[0, 2]]:
+        assert np.isnan(Ordering(accuracy.horizon).in_sample_and_original(accuracy, sample)[0]).all()
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -79,9 +93,14 @@ def test_the_bootstrap_agrees_with_the_standard_errors():
 
 def test_a_ranking_is_reused_only_where_it_holds():
     first = ranking_of(np.array([0.1, 0.3, 0.3, 0.2]))
-    assert ranking_of(np.array([0.2, 0.5, 0.5, 0.4]), first).ranks.tolist() == [0, 2, 2, 1]
-    assert ranking_of(np.array([0.2, 0.5, 0.5, 0.2]), first).ranks.tolist() == [0, 1, 1, 0]
-    assert ranking_of(np.array([0.9, 0.6, 0.5, 0.4]), first).ranks.tolist() == [3, 2, 1, 0]
+
+    def ranks(*risks):
+        everyone = ranking_of(np.array(risks), first).among(np.ones(4, bool))
+        return everyone.ranks[np.argsort(everyone.rows)].tolist()
+
+    assert ranks(0.2, 0.5, 0.5, 0.4) == [0, 2, 2, 1]
+    assert ranks(0.2, 0.5, 0.5, 0.2) == [0, 1, 1, 0]
+    assert ranks(0.9, 0.6, 0.5, 0.4) == [3, 2, 1, 0]
 
 
 def test_equal_risks_stay_in_one_group():

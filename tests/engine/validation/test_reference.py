@@ -4,11 +4,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from engine.validation import ordering
-from engine.validation.accuracy import Accuracy, ranking_of, standard_error
+from engine.numerics.ranking import ranking_of
+from engine.validation.accuracy import Accuracy, standard_error
 from engine.validation.calibration import calibration_of, grouping_of
 from engine.validation.censoring import FollowUp
 from engine.validation.observed import Observed
+from engine.validation.ordering import Ordering
 from tests.reference.cases import assert_matches, cases, cohort_of
 from tests.support import run_analyses
 
@@ -20,7 +21,8 @@ def measures(observed, risk, time):
     accuracy = Accuracy(observed.horizon(time), risk, ranking_of(risk))
     tenths = calibration_of(grouping_of(accuracy.ranking, observed, 10), risk, time)
     overall, scores = observed.at(np.array([time])), accuracy.scores
-    harrell, uno, slope = ordering.harrell(accuracy), ordering.uno(accuracy), ordering.slope(accuracy)
+    ordering = Ordering(accuracy.horizon)
+    (harrell, uno), slope = ordering.concordances(accuracy), ordering.slope(accuracy)
     return {
         "time": time,
         "cases": accuracy.horizon.cases,
