@@ -2,10 +2,12 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from math import prod
 
 import numpy as np
 
 from engine.arrays import BoolArray, FloatArray, IntArray
+from engine.numerics.blocks import group_sums
 from engine.numerics.dominance import dominated_sums
 from engine.numerics.partial_likelihood import EventTimes
 from engine.numerics.ranking import Members, Ranking
@@ -120,7 +122,7 @@ def _rules(times: EventTimes) -> Iterator[_Rule]:
     enters = np.repeat(sets.bounds[:-1], np.diff(sets.bounds))[last]
     enters = np.minimum(enters if sets.before is None else np.maximum(enters, sets.before + 1), leaves)
     # Those who outlast every case are often most, and need no comparing of times.
-    yield _Rule(leaves == count, np.zeros(len(last), np.int8), np.ones(len(last), np.int8))
+    yield _Rule(leaves == count, np.zeros_like(last), np.ones_like(last))
     yield _Rule((leaves > 0) & (leaves < count), count - leaves, count - last)
     yield _Rule(enters > 0, count - enters, count - last, sign=-1)
     if competing is not None:
@@ -135,7 +137,7 @@ def _lower_and_all(
     sums = dominated_sums(keys, weights, asked, np.array(points.around(asking)), lambda done: progress(done, _DOING))
     sums[0] += sums[1]
     sums[0] /= 2
-    for column in np.ndindex(weights.shape[1:]):
-        by_key = np.bincount(keys + 1, weights[:, *column], int(asked.max(initial=0)) + 1)
-        sums[1, :, *column] = by_key.cumsum().take(asked)
+    size, width = max(keys.max(initial=0) + 2, asked.max(initial=0) + 1), prod(weights.shape[1:])
+    by_key = group_sums(keys + 1, int(size), np.ones(len(keys)), weights.reshape(len(keys), width))
+    sums[1] = by_key.cumsum(axis=0).take(asked, axis=0).reshape(sums[1].shape)
     return sums

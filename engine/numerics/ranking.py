@@ -44,7 +44,7 @@ class Ranking:
 
     @cached_property
     def _ranks(self) -> IntArray:
-        return self.is_new.cumsum(dtype=np.intp) - 1
+        return np.cumsum(self.is_new, dtype=np.intp) - 1
 
 
 def ranking_of(risk: FloatArray, like: Ranking | None = None) -> Ranking:

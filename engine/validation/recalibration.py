@@ -19,6 +19,7 @@ from engine.fitting.fit import Fit
 from engine.fitting.reach import well_followed
 from engine.fitting.templates.mapping import with_columns
 from engine.numerics.inference import log_log_limits
+from engine.numerics.ranking import ranking_of
 from engine.numerics.risk_sets import slack
 from engine.prediction.model import Model, StoredModel
 from engine.prediction.optional_blocks import OptionalBlocksModel
@@ -27,7 +28,6 @@ from engine.prediction.wording import ALL_CAUSES
 from engine.progress import Progress, portion, silent
 from engine.register import FAMILIES
 from engine.results.phrases import quoted
-from engine.validation.accuracy import ranking_of
 from engine.validation.breakdowns import RISK_GROUPS
 from engine.validation.calibration import Grouping, grouping_of
 from engine.validation.observed import complement

@@ -137,9 +137,8 @@ def _refitting(progress: Progress, done: float, *_of_one_step: object) -> None:
 
 def _counts(random: np.random.Generator, size: int, samples: int) -> FloatArray:
     """Shaped samples x patients."""
-    return np.array(
-        [np.bincount(drawn, minlength=size) for drawn in random.integers(size, size=(samples, size))], float
-    )
+    drawn = random.integers(size, size=(samples, size))
+    return np.array([np.bincount(rows, minlength=size) for rows in drawn], np.float64)
 
 
 def _mean(values: Sequence[FloatArray], shape: tuple[int, ...]) -> FloatArray:
