@@ -6,9 +6,9 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
 from PySide6.QtCore import QSignalBlocker, Qt, Signal
-from PySide6.QtGui import QWheelEvent
-from PySide6.QtWidgets import QCheckBox, QComboBox, QLineEdit, QListWidget, QListWidgetItem, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QCheckBox, QLineEdit, QListWidget, QListWidgetItem, QVBoxLayout, QWidget
 
+from desktop_app.widgets.drop_down import DropDown
 from engine.columns import number_text
 from engine.errors import Refusal
 from engine.prediction.typed_values import typed_date, typed_number
@@ -41,19 +41,6 @@ class FormField(QWidget):
     def set_name(self, name: str) -> None:
         (self.focusProxy() or self).setAccessibleName(name)
         self.setAccessibleName(name)
-
-
-class DropDown(QComboBox):
-    """It never widens its form, and the wheel scrolls the form instead of changing the choice."""
-
-    def __init__(self) -> None:
-        super().__init__()
-        self.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
-        self.setMinimumContentsLength(6)
-        self.setMaxVisibleItems(20)
-
-    def wheelEvent(self, event: QWheelEvent) -> None:
-        event.ignore()
 
 
 class Choice(FormField):

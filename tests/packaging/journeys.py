@@ -17,9 +17,9 @@ from pypdf import PdfReader
 from tests.packaging.screen import wait_until
 from tests.support import SAMPLES
 
-PATIENT = "age=65 sex=male education_over_12=no histology=squamous chemotherapy=no stage=0-I margin=R0 reoperation=no"
+PATIENT = "age=65 sex=male education_over_12=no histology=squamous chemotherapy=no stage=III margin=R0 reoperation=no"
 CALCULATION = (*PATIENT.split(), "--survived", "1")
-SAME_PATIENT_TYPED = "1\t\t\t65\tm\tn\ts\tn\t0\tr0\tn"
+SAME_PATIENT_TYPED = "1\t\t\t65\tm\tn\ts\tn\tIII\tR0\tn"
 STUDY = """format = 1
 [cohort]
 file = "Patienter på Söder.xlsx"

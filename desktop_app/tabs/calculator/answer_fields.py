@@ -1,21 +1,15 @@
 """The controls that take one answer each. All start empty."""
 
-import re
-import time
 from collections.abc import Sequence
 
 from PySide6.QtCore import QEvent, QObject, QSignalBlocker, Signal
-from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QCheckBox, QLineEdit, QVBoxLayout, QWidget
 
 from desktop_app.tabs.calculator.parts import mark_wrong, row_of
-from desktop_app.widgets.fields import DropDown
+from desktop_app.widgets.drop_down import DropDown
 from desktop_app.widgets.messages import literal, plain_label
 from engine.prediction.input_checks import range_text
 from engine.prediction.inputs import ChoiceInput, Input, NumberInput
-from engine.prediction.typed_values import folded
-
-_TYPING_PAUSE = 1.0  # seconds
 
 
 class AnswerField(QWidget):
@@ -91,41 +85,12 @@ class NumberField(AnswerField):
         self.edit.setPlaceholderText(reason or self._range)
 
 
-class _SpeltChoice(DropDown):
-    """Typing "II" picks II, "I" picks 0–I and "R2" picks R1–R2. What spells no choice leaves none chosen.
-
-    Qt's own search takes a repeated letter to mean the next match, and keeps R0 once "R" has found it.
-    """
-
-    def __init__(self) -> None:
-        super().__init__()
-        self._typed, self._typed_at = "", 0.0
-
-    def keyPressEvent(self, event: QKeyEvent) -> None:
-        key, recent = event.text(), self._typed if time.monotonic() - self._typed_at < _TYPING_PAUSE else ""
-        self._typed, self._typed_at = "", time.monotonic()
-        if not key or not key.isprintable() or not (recent + key).strip():
-            super().keyPressEvent(event)
-            return
-        self._typed = recent + key
-        if len(recent) == 1 and key.isalpha() and not self._spelt(self._typed):  # a second thought: "y", then "n"
-            self._typed = key if self._spelt(key) else self._typed
-        self.setCurrentIndex(self._spelt(self._typed))
-
-    def _spelt(self, text: str) -> int:
-        typed, labels = folded(text), {place: folded(self.itemText(place)) for place in range(1, self.count())}
-        whole = [place for place, label in labels.items() if label == typed]
-        by_word = [place for place, label in labels.items() if typed in re.split(r"[-/ ]+", label)]
-        begun = [place for place, label in labels.items() if label.startswith(typed)]
-        return next(iter(whole or by_word or begun), 0)
-
-
 class ChoiceField(AnswerField):
     def __init__(self, item: ChoiceInput, suffix: str) -> None:
         super().__init__([item])
         self._name, self._values = item.name, ["", *(choice.value for choice in item.choices)]
         self._nothing = "Leave empty" if item.block else ""
-        self.box = _SpeltChoice()
+        self.box = DropDown(first_is_blank=True)
         self.box.addItems([self._nothing, *(choice.label for choice in item.choices)])
         self._describe(self.box, item.label + suffix, item.help)
         row_of(self, self.box)

@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QAbstractButton, QCheckBox, QLineEdit, QPushButton
 
 from desktop_app.tabs.calculator.input_form import InputForm, Rows
 from desktop_app.tabs.calculator.time_form import TimeForm
-from desktop_app.widgets.fields import DropDown
+from desktop_app.widgets.drop_down import DropDown
 from desktop_app.widgets.messages import literal, plain_label
 from engine.errors import Refusal
 from engine.prediction.calculator import Calculator, Comparison

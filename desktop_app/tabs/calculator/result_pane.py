@@ -66,6 +66,7 @@ class ResultPane(QWidget):
         self._at.set_name("Outlook at")
         self._population.set_name("General population")
         self._at.box.setMinimumContentsLength(17)
+        self._population.setMaximumWidth(20 * line)
         self._arrange()
         self._connect()
 
@@ -77,8 +78,8 @@ class ResultPane(QWidget):
         top.addWidget(self._at)
         top.addSpacing(12)
         top.addWidget(self._population_label)
-        top.addWidget(self._population, 3)
-        top.addStretch(1)
+        top.addWidget(self._population, 1)
+        top.addStretch()
         bottom.addWidget(self._hide)
         bottom.addWidget(self._large)
         bottom.addWidget(self._status, 1)
@@ -124,7 +125,7 @@ class ResultPane(QWidget):
     def offer_populations(self, *, wanted: bool) -> None:
         stock = self._stock
         with QSignalBlocker(self._population):
-            self._population.set_options([(None, "Which country? None chosen yet"), *stock.populations.items()])
+            self._population.set_options([(None, "Choose…"), *stock.populations.items()])
             self._population.set_value(stock.population_name)
         self._population.setEnabled(not stock.population_is_fixed)
         for widget in (self._population, self._population_label):

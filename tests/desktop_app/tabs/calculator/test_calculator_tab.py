@@ -130,11 +130,18 @@ def test_by_keyboard_alone_from_an_empty_form_to_the_printer_and_the_next_patien
         ("Sex", {"female": "Female", "mf": "Female", "male": "Male"}),
     ],
 )
-def test_a_choice_is_what_was_spelt(tab, name, spellings):
+@pytest.mark.parametrize("opened", [False, True])
+def test_a_choice_is_what_was_spelt(tab, name, spellings, opened):
     box = named(tab, name, QComboBox)
     for keys, chosen in spellings.items():
         QTest.keyClick(box, Key.Key_End)
-        QTest.keyClicks(box, keys)
+        if opened:
+            QTest.keyClick(box, Key.Key_Space)
+        for letter in keys:  # a capital brings a press of Shift with it
+            shift = Qt.KeyboardModifier.ShiftModifier if letter.isupper() else Qt.KeyboardModifier.NoModifier
+            QTest.keyClick(box.view() if opened else box, letter, shift)
+        if opened:
+            QTest.keyClick(box.view(), Key.Key_Return)
         assert box.currentText().partition(" ")[0].partition("–R")[0] == chosen
 
 
