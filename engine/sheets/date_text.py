@@ -54,6 +54,7 @@ _ERAS |= {
 }
 _ERA_YEAR = re.compile(rf"^({'|'.join(_ERAS)}) ?(\d\d?|元)(?=[年./-])")
 _ISO = re.compile(r"([0-9]{4})-([0-9]{2})-([0-9]{2})")
+_MEASUREMENT = re.compile(r"-?[0-9]{1,6}(?:[.,][0-9]+)?")
 _TIME = re.compile(
     r"(?:[\s,t:]|\s(?:오전|오후|上午|下午|午前|午後|at|um|à|kl\.?)\s?)\s*\d{1,2}[:h]\d\d(?::\d\d(?:[.,]\d+)?)?"
     r"\s*(?:[ap]\.? ?m\.?)?\s*(?:z|utc|gmt|[a-z]{1,2}[sde]t|uhr)?(?:\s*[-+]\d\d:?(?:\d\d)?)?(?=(?: \d{4})?$)"
@@ -73,7 +74,7 @@ def date_candidates(value: Cell) -> Candidates:
         return _from_text(f"{value:.0f}") if value.is_integer() and 1e6 < value < 1e14 else NOT_A_DATE
     if iso := _ISO.fullmatch(value):
         return _certain(int(iso[1]), int(iso[2]), int(iso[3]))
-    if len(value) > 60:
+    if len(value) > 60 or _MEASUREMENT.fullmatch(value):
         return NOT_A_DATE
     return _from_text(_TIME.sub("", caseless(value)))
 

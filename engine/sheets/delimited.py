@@ -7,24 +7,28 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import chain, islice
+from operator import length_hint
 
 import chardet
 from chardet import EncodingEra
 
 from engine.errors import Refusal
 from engine.progress import Progress
-from engine.sheets.grid import Grid, grid_from
+from engine.sheets.grid import Grid
 from engine.sheets.limits import check_extent
+from engine.sheets.text_blocks import Block, split_block
+from engine.sheets.text_grid import grid_from_blocks
 
 _ENCODINGS = EncodingEra.MODERN_WEB | EncodingEra.LEGACY_MAC
 _KEPT_AS_TEXT = re.compile(r'="([^"]*)"')  # how exports stop Excel from dropping leading zeros
+_LETTERS_AT_ONCE = 400_000
 SEPARATORS = {"\t": "Tab", ";": "Semicolon", ",": "Comma", "|": "Vertical bar", " ": "Spaces"}
 
 
 def open_text(content: bytes, encoding: str | None) -> io.TextIOWrapper:
     if encoding is None:
-        found = chardet.detect(_telling_part(content), encoding_era=_ENCODINGS, prefer_superset=True)
-        encoding = found["encoding"]
+        part = _telling_part(content)
+        encoding = chardet.detect(part, encoding_era=_ENCODINGS, prefer_superset=not part.isascii())["encoding"]
     if encoding is None:
         raise Refusal("It is neither a workbook nor text.", "Save the data as .xlsx or .csv.")
     try:
@@ -49,10 +53,7 @@ def read_delimited(text: io.TextIOWrapper, line_count: int, separator: str | Non
     check_extent(line_count - len(opening), 1)
     if _has_row_names(opening, separator):
         opening[0] = f'""{separator}{opening[0]}'
-    records = _records(chain(opening, text), separator)
-    if any(_KEPT_AS_TEXT.search(line) for line in opening):
-        records = ([found[1] if (found := _KEPT_AS_TEXT.fullmatch(cell)) else cell for cell in row] for row in records)
-    grid = grid_from(records, line_count, progress)
+    grid = grid_from_blocks(_blocks(opening, text, separator), line_count, progress)
     return replace(grid, separator=separator, encoding=text.encoding)
 
 
@@ -82,7 +83,7 @@ def _telling_part(content: bytes, step: int = 50_000) -> bytes:
     starts = range(0, len(content), step)
     start = next((start for start in starts if not content[start : start + step].isascii()), 0)
     part = content[start : start + 10 * step]
-    if b"\0" in part:  # UTF-16, or no text at all
+    if part.isascii() or b"\0" in part:  # a NUL means UTF-16, or no text at all
         return part
     return b" ".join(cell for cell in re.split(rb"[\r\n,;\t]", part) if not cell.isascii()) or part
 
@@ -93,17 +94,37 @@ def _reader(lines: Iterable[str], separator: str, *, strict: bool) -> Iterator[l
     return csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
 
 
-def _records(lines: Iterable[str], separator: str) -> Iterator[list[str]]:
-    row = 0
+def _blocks(opening: list[str], text: io.TextIOWrapper, separator: str) -> Iterator[Block]:
+    keeps_text = any(_KEPT_AS_TEXT.search(line) for line in opening)
+    lines, rows_before = "".join(opening), 0
+    while lines := lines or text.read(_LETTERS_AT_ONCE) + text.readline():
+        block = split_block(lines, separator)
+        if block is None:
+            rows = _records(io.StringIO(lines, newline="").readlines(), text, separator, rows_before)
+            if keeps_text:
+                rows = [
+                    [found[1] if (found := _KEPT_AS_TEXT.fullmatch(cell)) else cell for cell in row] for row in rows
+                ]
+            block = Block.of(rows)
+        yield block
+        lines, rows_before = "", rows_before + len(block.lengths)
+
+
+def _records(lines: list[str], later: Iterable[str], separator: str, rows_before: int) -> list[list[str]]:
+    """The rows that begin in `lines`. The last may go on in `later` ones."""
+    rows, unread = [], iter(lines)
+    # Were it lenient, one stray quotation mark would swallow the patients after it.
+    reader = _reader(chain(unread, later), separator, strict=True)
     try:
-        # Were it lenient, one stray quotation mark would swallow the patients after it.
-        for row, record in enumerate(_reader(lines, separator, strict=True), 1):  # noqa: B007
-            yield record
+        while length_hint(unread):
+            rows.append(next(reader))
     except csv.Error as error:
         raise Refusal(
-            f"Row {row + 1} has a quotation mark that is not closed where its cell ends, or an overlong cell.",
+            f"Row {rows_before + len(rows) + 1} has a quotation mark that is not closed where its cell ends, "
+            "or an overlong cell.",
             "Correct that row, or export the data again as .xlsx.",
         ) from error
+    return rows
 
 
 def _likeliest_separator(lines: list[str]) -> str:

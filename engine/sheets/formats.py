@@ -7,6 +7,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
+
 from engine.errors import Refusal
 from engine.files import protect, read_bytes, reading
 from engine.progress import Progress, portion, silent
@@ -19,6 +21,7 @@ from engine.sheets.web_page import read_web_page
 from engine.sheets.words import heading_among
 
 _STATA = re.compile(rb"<stata_dta>|[\x66-\x73][\x01\x02]\x01\x00")
+_NEWLINE = ord("\n")
 _OTHER_KINDS = {b"%PDF": "a PDF", b"$FL": "an SPSS file", b"\x1f\x8b": "a compressed file", b"{\\rtf": "a document"}
 
 
@@ -54,17 +57,17 @@ class DataFile:
             is_markup = re.match(r"(?is)[\s\ufeff]*<(\?xml|!|html|head|body|table|meta|style|div)", text.read(500))
             text.seek(0)
             if is_markup:
-                return read_web_page(text, self._count(b"<tr"), progress)
-            return read_delimited(text, self._count(b"\n"), separator, progress)
+                row_count = sum(bytes(piece).count(b"<tr") for piece in _pieces(self.content))
+                return read_web_page(text, row_count, progress)
+            return read_delimited(text, self._line_count(), separator, progress)
         except UnicodeError as error:
             raise Refusal(
                 f"Some of its characters are not valid {text.encoding}.",
                 'Choose the encoding it was saved in (the key "encoding" in a study file), or save it as .xlsx.',
             ) from error
 
-    def _count(self, mark: bytes) -> int:
-        step = 10_000_000
-        return sum(self.content.count(mark, start, start + step) for start in range(0, len(self.content), step))
+    def _line_count(self) -> int:
+        return sum(int(np.count_nonzero(np.frombuffer(piece, np.uint8) == _NEWLINE)) for piece in _pieces(self.content))
 
 
 def open_file(path: Path, progress: Progress = silent) -> DataFile:
@@ -83,7 +86,19 @@ def open_file(path: Path, progress: Progress = silent) -> DataFile:
             if content.startswith((ZIP_SIGNATURE, COMPOUND_SIGNATURE))
             else {}
         )
-    return DataFile(path.name, content, hashlib.sha256(content).hexdigest(), sheets)
+    return DataFile(path.name, content, _checksum(content, progress), sheets)
+
+
+def _checksum(content: bytes, progress: Progress) -> str:
+    digest = hashlib.sha256()
+    for piece in _pieces(content):
+        progress(0.0, "Opening the file")
+        digest.update(piece)
+    return digest.hexdigest()
+
+
+def _pieces(content: bytes, size: int = 1_000_000) -> Iterator[memoryview]:
+    return (memoryview(content)[start : start + size] for start in range(0, len(content), size))
 
 
 @contextlib.contextmanager

@@ -3,12 +3,15 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable
+from typing import cast
 
 import numpy as np
 
 from engine.columns import Labels
+from engine.progress import Progress
 from engine.results.phrases import quoted
 from engine.sheets.grid import Cells
+from engine.sheets.packed import first_equal
 from engine.sheets.read_column import ReadColumn
 from engine.sheets.words import folded, means_missing, means_unknown, text_of
 
@@ -26,11 +29,11 @@ _ROMAN = {"i": 1, "ii": 2, "iii": 3, "iv": 4, "v": 5, "vi": 6, "vii": 7, "viii":
 _BELOW, _ABOVE = re.compile(r"(<|≤|under|below|less than|up to)=? ?"), re.compile(r"(>|≥|over|above|more than)=? ?")
 
 
-def read_labels(name: str, cells: Cells, *, keep_marks: bool = False) -> ReadColumn[Labels]:
+def read_labels(name: str, cells: Cells, progress: Progress, *, keep_marks: bool = False) -> ReadColumn[Labels]:
     """With `keep_marks`, texts such as "NA" stay levels instead of counting as missing."""
-    texts = [value if type(value) is str else text_of(value) for value in cells.values]
-    if len(texts) > MOST_LEVELS:
-        return ReadColumn(_identifiers(cells, texts))
+    if len(cells.values) > MOST_LEVELS:
+        return ReadColumn(_identifiers(cells, progress))
+    texts = [text_of(value) for value in cells.values]
     spellings: defaultdict[str, list[int]] = defaultdict(list)
     for place in np.argsort(-cells.counts, kind="stable").tolist():
         # Beside "+", a dash is a negative result.
@@ -75,14 +78,22 @@ def in_natural_order(levels: Iterable[str]) -> list[str]:
     return sorted(sorted(keys), key=place)
 
 
-def _identifiers(cells: Cells, texts: list[str]) -> Labels:
-    """Only texts that share a hash go into a dictionary: one of a million IDs would stall the window as it grew."""
-    hashes = np.fromiter((hash(text) for text in texts), np.int64, len(texts))
-    ordered = np.sort(hashes)
-    firsts = np.arange(len(texts))
+def _identifiers(cells: Cells, progress: Progress) -> Labels:
+    """Repeats are found by their hashes: a dictionary of a million IDs would stall the window as it grew."""
+    texts: list[str] = []
+    hashes, has_value = np.empty(len(cells.values), np.int64), np.empty(len(cells.values), bool)
+    for values in cells.batches():
+        progress(len(texts) / len(cells.values), "Reading the columns")
+        batch = [value if type(value) is str else text_of(value) for value in values]
+        places = slice(len(texts), len(texts) + len(batch))
+        hashes[places] = np.fromiter(map(hash, batch), np.int64, len(batch))
+        has_value[places] = [text[-1].isdigit() or not means_missing(text) for text in batch]
+        texts += batch
+    firsts, own = first_equal(hashes.view(np.uint64)), np.arange(len(texts))
     seen: dict[str, int] = {}
-    for place in np.flatnonzero(np.isin(hashes, ordered[1:][ordered[1:] == ordered[:-1]])).tolist():
-        firsts[place] = seen.setdefault(texts[place], place)
-    has_value = np.fromiter((text[-1].isdigit() or not means_missing(text) for text in texts), bool, len(texts))
-    merged = Cells(cells.spread(firsts.astype(np.int32), -1), texts).only(has_value & (firsts == np.arange(len(texts))))
-    return Labels(merged.codes, tuple(str(text) for text in merged.values))
+    for place in np.flatnonzero(firsts != own).tolist():
+        if texts[place] != texts[firsts[place]]:
+            firsts[place] = seen.setdefault(texts[place], place)
+    progress(1.0, "Reading the columns")
+    merged = Cells(cells.spread(firsts, -1), texts).only(has_value & (firsts == own))
+    return Labels(merged.codes, tuple(cast(list[str], merged.values)))

@@ -15,10 +15,12 @@ _LOW_CODES = [-1, -7, -8, -9, -77, -88, -98, -99, -99.9, -888, -999, -999.9, -99
 def suspected_codes(values: FloatArray) -> list[float]:
     """The usual codes that stand apart from the column's other values. An age of 99 among the old does not."""
     known = values[~np.isnan(values)]
-    is_code = np.isin(known, _HIGH_CODES + _LOW_CODES)
+    lowest, highest = known.min(initial=0), known.max(initial=0)
+    is_code = np.isin(known, [code for code in _HIGH_CODES + _LOW_CODES if lowest <= code <= highest])
     if not is_code.any() or is_code.all():
         return []
-    lowest, highest = known[~is_code].min(), known[~is_code].max()
+    others = known[~is_code]
+    lowest, highest = others.min(), others.max()
     codes, counts = np.unique(known[is_code], return_counts=True)
     spread = max(highest - lowest, 1.0)
     gaps = np.maximum(codes - highest, lowest - codes)

@@ -3,9 +3,11 @@
 import contextlib
 import math
 import re
+import struct
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal, cast
 
 import msgspec
@@ -15,6 +17,7 @@ from engine.arrays import BoolArray, FloatArray
 from engine.columns import Numbers, number_text
 from engine.errors import Option, Question
 from engine.sheets.grid import Cell, Cells
+from engine.sheets.packed import PackedTexts
 from engine.sheets.read_column import ReadColumn, unreadable_lines
 
 DecimalMark = Literal[".", ","]
@@ -27,27 +30,29 @@ _WRITTEN_WITH = {
     for mark, other in (".,", ",.")
 }
 _LOOKALIKES = str.maketrans("−–’·", "--'.")
-# A run of values with only these characters, one of which cannot be a thousand, is converted in one call.
-_PLAIN = {mark: re.compile(rf"[-0-9{mark}|]*(?:[eE][-+]\d\d[-0-9{mark}|]*)*+") for mark in ".,"}
-_SURELY_DECIMAL = re.compile(r"[.,](?:\d\d?(?!\d)|\d{4})|(?<!\d)0[.,]|[.,]\d+[eE]")
+# A batch of plain numbers with one mark, which in one of them cannot mark thousands, is converted in one call.
+_PLAIN = re.compile(rb"[-0-9., ]*(?:[eE][-+]\d\d[-0-9., ]*)*+")
+_SURELY_DECIMAL = re.compile(rb"[.,](?:\d\d?(?!\d)|\d{4})|(?<!\d)0[.,]|[.,]\d+[eE]")
+_ODD_EXPONENTS = {letter: re.compile(letter + rb"(?![-+]\d\d)") for letter in (b"e", b"E")}
+_JSON_NUMBERS = msgspec.json.Decoder(list[float])
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@dataclass(frozen=True, eq=False)
 class NumberReadings:
     """Each distinct value with a point as the decimal mark, and with a comma; NaN where it cannot be read so."""
 
     point: FloatArray
     comma: FloatArray
 
-    @property
+    @cached_property
     def readable(self) -> BoolArray:
         return ~(np.isnan(self.point) & np.isnan(self.comma))
 
-    @property
+    @cached_property
     def ambiguous(self) -> BoolArray:
         return np.abs(self.point - self.comma) > 0
 
-    @property
+    @cached_property
     def marks(self) -> set[DecimalMark]:
         """The decimal marks that some value proves to be in use."""
         only: dict[DecimalMark, FloatArray] = {".": self.comma, ",": self.point}
@@ -55,9 +60,13 @@ class NumberReadings:
 
 
 def number_readings(cells: Cells) -> NumberReadings:
-    both = np.concatenate([np.empty((0, 2)), *map(_read_batch, cells.batches())])
-    both[np.isinf(both)] = np.nan
-    return NumberReadings(both[:, 0], both[:, 1])
+    both, done = np.empty((2, len(cells.values))), 0
+    for batch in cells.batches():
+        readings = _read_batch(batch)
+        readings[np.isinf(readings)] = np.nan
+        both[:, done : done + len(batch)] = readings
+        done += len(batch)
+    return NumberReadings(*both)
 
 
 def read_numbers(
@@ -88,7 +97,7 @@ def read_numbers(
 
 def _evident_mark(readings: NumberReadings, usual: set[DecimalMark]) -> DecimalMark | None:
     if own := readings.marks:
-        return own.pop() if len(own) == 1 else None
+        return min(own) if len(own) == 1 else None
     plain = np.abs(readings.point[~readings.ambiguous & readings.readable])
     hundreds = np.count_nonzero((plain >= 100) & (plain < 997))  # 997 to 999 may be codes
     excess = (np.abs(readings.point) - np.abs(readings.comma))[readings.ambiguous]
@@ -147,27 +156,43 @@ def _mark_question(name: str, text: str, point: float, comma: float) -> Question
 
 
 def _read_batch(values: Sequence[Cell]) -> FloatArray:
-    kinds = set(map(type, values))
-    if kinds == {float}:
-        return np.repeat(np.array(values, float)[:, None], 2, axis=1)
-    if kinds == {str}:
-        joined = "|".join(cast(Sequence[str], values))
-        for place, mark in enumerate(".,"):
-            if _PLAIN[mark].fullmatch(joined) and (mark not in joined or _SURELY_DECIMAL.search(joined)):
-                with contextlib.suppress(ValueError):
-                    both = np.empty((len(values), 2))
-                    both[:] = _plain_numbers(joined.replace(",", ".").replace("|", ",")).reshape(len(values), 1)
-                    both[(both[:, 0] != np.floor(both[:, 0])) & (mark in joined), 1 - place] = np.nan
-                    return both
-    return np.array([_read_one(value) for value in values], float)
+    """A row of readings with a point, and one with a comma."""
+    both = None
+    if isinstance(values, PackedTexts):
+        both = _read_plain(values.joined(b"|"), values)
+    elif (kinds := set(map(type, values))) == {str}:
+        texts = cast(Sequence[str], values)
+        both = _read_plain("|".join(texts).encode(), texts)
+    elif kinds == {float}:
+        both = np.array([values, values], float)
+    return np.array([_read_one(value) for value in values], float).T if both is None else both
 
 
-def _plain_numbers(listed: str) -> FloatArray:
-    """The JSON parser rounds as `float` does and is four times as fast, but refuses .5 and 05 and reads -0 as 0."""
-    if "-0," not in f"{listed},":
-        with contextlib.suppress(msgspec.DecodeError):
-            return np.array(msgspec.json.decode(f"[{listed}]", type=list[float]), float)
-    return np.array(listed.split(","), float)
+def _read_plain(joined: bytes, texts: Sequence[str]) -> FloatArray | None:
+    has_point, has_comma = b"." in joined, b"," in joined
+    if (has_point and has_comma) or ((has_point or has_comma) and not _SURELY_DECIMAL.search(joined)):
+        return None
+    numbers = _plain_numbers(joined.replace(b",", b".").replace(b"|", b","))
+    if numbers is None or len(numbers) != len(texts):
+        return None
+    both = np.array([numbers, numbers])
+    for place in np.flatnonzero(numbers == 0).tolist():
+        both[:, place] = float(texts[place].replace(",", "."))  # the JSON parser reads -0 as 0
+    if has_point or has_comma:
+        both[int(has_point)] = np.where(numbers == np.floor(numbers), both[0], np.nan)
+    return both
+
+
+def _plain_numbers(listed: bytes) -> FloatArray | None:
+    """The JSON parser rounds as `float` does and is four times as fast, but refuses .5 and 05."""
+    if any(letter in listed and odd.search(listed) for letter, odd in _ODD_EXPONENTS.items()):
+        return None
+    with contextlib.suppress(msgspec.DecodeError):
+        numbers = _JSON_NUMBERS.decode(b"[%b]" % listed)
+        return np.frombuffer(struct.pack(f"{len(numbers)}d", *numbers))  # thrice as fast as np.array
+    with contextlib.suppress(ValueError):
+        return np.array(listed.decode().split(","), float) if _PLAIN.fullmatch(listed) else None
+    return None
 
 
 def _read_one(value: Cell) -> tuple[float, float]:

@@ -1,86 +1,140 @@
-"""Short texts in arrays, where repeats are found faster than by a dictionary and in a fraction of the memory."""
+"""Texts in arrays of one width, where repeats are found faster than by a dictionary and in far less memory."""
 
 from collections.abc import Iterator, Sequence
-from itertools import chain, compress
-from typing import Generic, TypeVar, overload
+from itertools import chain
+from typing import overload
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from engine.arrays import BoolArray, IntArray
 
-TextArray = NDArray[np.bytes_]
-Value = TypeVar("Value")
+TextArray = NDArray[np.bytes_]  # UTF-8, padded with NULs to a whole number of words
 
-_WIDEST = 24  # a number at full precision; every text takes the room of the longest
+WORD = 8  # bytes
+PADDING = " \t\r\n\x00\x1a\xa0\u2007\u2009\u200b\u200e\u200f\u202f\u3000\ufeff"  # stripped from every cell
+
+_REFERENCE = 0xFF  # begins no text in UTF-8
 _AT_ONCE = 2_000
-_MIXER = np.uint64(0x9E3779B97F4A7C15)
+_MIXER = np.uint64(0x9E3779B97F4A7C15)  # odd, so that multiplying by it keeps different words different
+_FIRST_BYTES = np.array([b"\xff" * size for size in range(WORD + 1)]).view(np.uint64)
+_STARTS_PADDING = np.isin(np.arange(256), [_REFERENCE, *(letter.encode()[0] for letter in PADDING)])
 
 
-class PackedValues(Sequence[Value | str], Generic[Value]):
-    """A few values of any kind, such as a heading, and then many texts."""
+class PackedTexts(Sequence[str]):
+    """Each entry of `texts` is a text, or a reference to one of `others` that did not fit."""
 
-    def __init__(self, opening: list[Value], texts: TextArray) -> None:
-        self._opening = opening
+    def __init__(self, texts: TextArray, others: Sequence[object]) -> None:
         self._texts = texts
+        self._others = others
 
     def __len__(self) -> int:
-        return len(self._opening) + len(self._texts)
+        return len(self._texts)
 
     @overload
-    def __getitem__(self, place: int) -> Value | str: ...
+    def __getitem__(self, place: int) -> str: ...
     @overload
-    def __getitem__(self, place: slice) -> Sequence[Value | str]: ...
-    def __getitem__(self, place: int | slice) -> Value | str | Sequence[Value | str]:
-        places, before = range(len(self))[place], len(self._opening)
-        if isinstance(places, int):
-            return self._opening[places] if places < before else bytes.decode(self._texts[places - before])
-        if places.step != 1:
-            return [self[place] for place in places]
-        texts = self._texts[max(places.start - before, 0) : max(places.stop - before, 0)]
-        return [*self._opening[places.start : places.stop], *map(bytes.decode, texts.tolist())]
+    def __getitem__(self, place: slice) -> "PackedTexts": ...
+    def __getitem__(self, place: int | slice) -> "str | PackedTexts":
+        if isinstance(place, slice):
+            return PackedTexts(self._texts[place], self._others)
+        return self._unpacked(self._texts.item(place))
 
-    def __iter__(self) -> Iterator[Value | str]:
-        return chain.from_iterable(self[start : start + _AT_ONCE] for start in range(0, len(self), _AT_ONCE))
+    def __iter__(self) -> Iterator[str]:
+        return chain.from_iterable(self[start : start + _AT_ONCE]._listed() for start in range(0, len(self), _AT_ONCE))
 
-    def only(self, kept: BoolArray) -> "PackedValues[Value]":
-        before = len(self._opening)
-        texts = self._texts if kept[before:].all() else self._texts.compress(kept[before:])
-        return PackedValues(list(compress(self._opening, kept[:before])), texts)
+    def take(self, places: IntArray) -> "PackedTexts":
+        """`places` ascend. Without gaps, as below a heading, they need no copy."""
+        if len(places) and places[-1] - places[0] == len(places) - 1:
+            return self[places[0] : places[-1] + 1]
+        return PackedTexts(self._texts.take(places), self._others)
+
+    def filled(self) -> BoolArray:
+        """Which hold more than padding."""
+        filled = ~_STARTS_PADDING.take(self._first_bytes())
+        doubtful = np.flatnonzero(~filled)
+        filled[doubtful] = np.fromiter((text != "" for text in self.take(doubtful)), bool)
+        return filled
+
+    def joined(self, separator: bytes) -> bytes:
+        """As one text, without unpacking each. Spaces may follow any of them."""
+        if self._has_references():
+            return separator.join(map(str.encode, self))
+        letters = self._texts.astype(f"S{self._texts.itemsize + 1}").view(np.uint8)
+        letters |= (letters == 0).view(np.uint8) * np.uint8(ord(" "))
+        letters[self._texts.itemsize :: self._texts.itemsize + 1] = ord(separator)
+        return letters[:-1].tobytes()
+
+    def _has_references(self) -> bool:
+        return bool((self._first_bytes() == _REFERENCE).any())
+
+    def _first_bytes(self) -> NDArray[np.uint8]:
+        return self._texts[:, None].view(np.uint8)[:, 0]
+
+    def _listed(self) -> list[str]:
+        if self._has_references():
+            return [*map(self._unpacked, self._texts.tolist())]
+        return [text.strip(PADDING) for text in b"\0".join(self._texts.tolist()).decode().split("\0")]
+
+    def _unpacked(self, text: bytes) -> str:
+        if text and text[0] == _REFERENCE:
+            return str(self._others[int.from_bytes(text[1:], "little")])
+        return text.decode().strip(PADDING)
 
 
-def may_be_packed(text: str) -> bool:
-    return len(text) <= _WIDEST and text.isascii() and "\0" not in text
+def references(places: IntArray) -> TextArray:
+    """Entries that stand for these places among a PackedTexts' others."""
+    return np.asarray((places.astype(np.int64) << 8 | _REFERENCE).astype("<i8").view(f"S{WORD}"))
 
 
-def packed(joined: str) -> TextArray | None:
-    """The texts between NULs, if all are short and in ASCII with no spaces, so that none has padding to strip."""
-    if not joined.isascii():
-        return None
-    letters = np.frombuffer(joined.encode() + bytes(_WIDEST + 1), np.uint8)
-    ends = np.flatnonzero(letters[:-_WIDEST] <= ord(" "))
-    lengths = np.diff(ends, prepend=-1) - 1
-    width = max(int(lengths.max()), 1)
-    if width > _WIDEST or letters[ends].any():
-        return None
-    rows = sliding_window_view(letters, width)[ends - lengths]
-    rows *= np.tri(width + 1, width, -1, np.uint8).take(lengths, axis=0)
-    return np.asarray(rows.view(f"S{width}").ravel())
+def cut(content: bytes, starts: IntArray, sizes: IntArray, width: int) -> TextArray:
+    """The texts at these places. `content` must go on for `width` bytes beyond the last start."""
+    windows = np.ndarray(len(content) - width + 1, f"S{width}", content, strides=1)
+    texts: TextArray = windows[starts]
+    for place in range(int(sizes.min()) // WORD, width // WORD):
+        _words(texts)[..., place] &= _FIRST_BYTES.take(sizes - place * WORD, mode="clip")
+    return texts
 
 
-def first_places(texts: TextArray) -> IntArray:
-    """Where each text first occurs."""
-    words = texts.astype(f"S{-(-texts.itemsize // 8) * 8}").view(np.uint64).reshape(len(texts), -1)
-    hashes = np.zeros(len(texts), np.uint64)
-    for word in words.T:
-        hashes = (hashes ^ hashes >> 29) * _MIXER + word
-    order = np.argsort(hashes)
-    starts = np.flatnonzero(np.append(True, np.diff(hashes[order])))
-    firsts = np.empty_like(order)
-    firsts[order] = np.repeat(np.minimum.reduceat(order, starts), np.diff(starts, append=len(order)))
-    # Two texts may share a hash.
-    clashing = np.flatnonzero(words.take(firsts, axis=0) != words) // words.shape[1]
-    _, places, groups = np.unique(texts[clashing], return_index=True, return_inverse=True)
-    firsts[clashing] = clashing[places][groups]
+def numbered(texts: TextArray) -> tuple[IntArray, TextArray]:
+    """A code for each text, and the different texts in the order in which they first occur."""
+    firsts = first_equal(_hashes(texts))
+    codes = np.arange(len(texts), dtype=np.int32)
+    if texts.itemsize > WORD:  # longer texts may share a hash
+        later = np.flatnonzero(firsts != codes)
+        own, first = _words(texts.take(later)), _words(texts.take(firsts.take(later)))
+        clashing = later[np.flatnonzero(own != first) // own.shape[1]]
+        _, places, groups = np.unique(texts[clashing], return_index=True, return_inverse=True)
+        firsts[clashing] = clashing[places][groups]
+    places = np.flatnonzero(firsts == codes)
+    if len(places) == len(texts):
+        return codes, texts
+    codes[places] = np.arange(len(places), dtype=np.int32)
+    return codes.take(firsts), texts.take(places)
+
+
+def _words(texts: TextArray) -> NDArray[np.uint64]:
+    return texts.view(np.uint64).reshape(*texts.shape, texts.itemsize // WORD)
+
+
+def _hashes(texts: TextArray) -> NDArray[np.uint64]:
+    first, *others = _words(texts).T
+    hashes: NDArray[np.uint64] = first * _MIXER
+    for word in others:
+        hashes ^= hashes >> 32
+        hashes += word
+        hashes *= _MIXER
+    return hashes
+
+
+def first_equal(hashes: NDArray[np.uint64]) -> IntArray:
+    """Where each first occurs, by a hash table. Those that lose their slot to another try again in a new table."""
+    bits = len(hashes).bit_length() + 1
+    slots = (hashes >> (64 - bits)).view(np.int64)
+    table = np.full(2**bits, len(hashes), np.int32)
+    np.minimum.at(table, slots, np.arange(len(hashes), dtype=np.int32))
+    firsts = table.take(slots)
+    if len(lost := np.flatnonzero(hashes.take(firsts) != hashes)):
+        again = hashes.take(lost)
+        firsts[lost] = lost.take(first_equal((again ^ again >> 32) * _MIXER))
     return firsts

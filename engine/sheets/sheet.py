@@ -8,7 +8,7 @@ import numpy as np
 from engine.arrays import BoolArray, IntArray
 from engine.columns import Column, Dates, Labels, Numbers
 from engine.errors import Question, Refusal
-from engine.progress import Progress
+from engine.progress import Progress, portion, silent
 from engine.results.phrases import counted, rows_text, suggestion
 from engine.sheets.choices import Kind, ReadingChoices
 from engine.sheets.dates import DateEvidence, DateReadings, date_readings, read_dates
@@ -58,8 +58,9 @@ class Sheet:
         self._usual_marks = self._marks_in_use()
         self.read: dict[str, ReadColumn[Column]] = {}
         for done, name in enumerate(names):
-            progress(0.7 + 0.3 * done / len(names), "Reading the columns")
-            self.read[name] = self._read_as(name, kinds[name])
+            step = portion(progress, 0.7 + 0.3 * done / len(names), 0.7 + 0.3 * (done + 1) / len(names))
+            step(0.0, "Reading the columns")
+            self.read[name] = self._read_as(name, kinds[name], step)
         self.columns: ByHeading[Column] = ByHeading({name: read.column for name, read in self.read.items()})
 
     @property
@@ -86,7 +87,7 @@ class Sheet:
         grid, faults = self.table.grid, {}
         for name, place in self.table.layout.places.items():
             rows = np.array(grid.uncalculated.get(grid.letters[place], ()), np.int64)
-            if len(rows := rows[np.isin(rows, self.rows)]):
+            if len(rows) and len(rows := rows[np.isin(rows, self.rows)]):
                 faults[name] = Refusal(
                     f'"{name}" holds {counted(len(rows), "formula")} that were never calculated ({rows_text(rows)}).',
                     f'Open "{self.table.file}" in Excel and save it; that stores the results.',
@@ -118,14 +119,14 @@ class Sheet:
         order, swapped = self._choices.date_order, self._choices.day_month_swapped
         return read_dates(name, self._cells[name], self.as_dates(name), self._date_evidence, order, swapped)
 
-    def labels(self, name: str) -> ReadColumn[Labels]:
+    def labels(self, name: str, progress: Progress = silent) -> ReadColumn[Labels]:
         if name not in self._labels:
-            self._labels[name] = read_labels(name, self._cells[name])
+            self._labels[name] = read_labels(name, self._cells[name], progress)
         return self._labels[name]
 
     def written(self, name: str) -> Labels:
         """Every value as a label, marks such as "NA" too."""
-        return read_labels(name, self._cells[name], keep_marks=True).column
+        return read_labels(name, self._cells[name], silent, keep_marks=True).column
 
     def as_dates(self, name: str) -> DateReadings:
         if name not in self._date_readings:
@@ -155,9 +156,9 @@ class Sheet:
         marks = {mark for readings in self._number_readings.values() for mark in readings.marks}
         return marks or (set() if self.table.grid.separator == ";" else {"."})
 
-    def _read_as(self, name: str, kind: Kind) -> ReadColumn[Column]:
+    def _read_as(self, name: str, kind: Kind, progress: Progress) -> ReadColumn[Column]:
         if kind != "number":
-            return self.dates(name) if kind == "date" else self.labels(name)
+            return self.dates(name) if kind == "date" else self.labels(name, progress)
         read = self.numbers(name)
         doubt = None if name in self._types else kind_question(name, self._cells[name], self._as_numbers(name))
         return replace(read, questions=(doubt,)) if doubt else read

@@ -19,8 +19,9 @@ from engine.errors import Refusal
 from engine.progress import Progress, portion
 from engine.sheets import xlsx_survey
 from engine.sheets.extents import XLSB_WORKBOOK_PART, Extent, ods_extents, xls_extents, xlsb_extents
-from engine.sheets.grid import Grid, column_letter, grid_from
+from engine.sheets.grid import Grid, column_letter
 from engine.sheets.limits import check_size
+from engine.sheets.row_grid import grid_from_rows
 
 ZIP_SIGNATURE, COMPOUND_SIGNATURE = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 _DAMAGE = (CalamineError, zipfile.BadZipFile, zlib.error, ParseError, struct.error, EOFError, OSError)
@@ -82,7 +83,7 @@ def _read(content: bytes, name: str, progress: Progress) -> Grid:
     )
     if sheet.start is None or sheet.end is None:
         return Grid([], np.arange(0), [], np.arange(0), name)
-    grid = grid_from(sheet.iter_rows(preserve_errors=True), sheet.height, portion(progress, 0.7, 1))
+    grid = grid_from_rows(sheet.iter_rows(preserve_errors=True), sheet.height, portion(progress, 0.7, 1))
     last_row, last_column = sheet.end
     return replace(
         grid,

@@ -10,14 +10,15 @@ import pandas as pd
 
 from engine.errors import Refusal
 from engine.progress import Progress
-from engine.sheets.grid import Grid, grid_from
+from engine.sheets.grid import Grid
+from engine.sheets.row_grid import grid_from_rows
 
 
 def read_stata(content: bytes, progress: Progress) -> Grid:
     """The variables' names make row 1, as when Stata exports to Excel. Labelled values are read as their labels."""
     try:
         with warnings.catch_warnings(action="ignore"):
-            return grid_from(_rows(content), len(content) // 40, progress)
+            return grid_from_rows(_rows(content), len(content) // 40, progress)
     except (ValueError, KeyError, IndexError, OverflowError, struct.error) as error:
         raise Refusal("It is a damaged or incomplete Stata file.", "Save it from Stata again.") from error
 

@@ -7,12 +7,13 @@ from html.parser import HTMLParser
 
 from engine.errors import Refusal
 from engine.progress import Progress
-from engine.sheets.grid import Grid, grid_from
+from engine.sheets.grid import Grid
 from engine.sheets.limits import MOST_COLUMNS
+from engine.sheets.row_grid import grid_from_rows
 
 
 def read_web_page(text: io.TextIOWrapper, row_count: int, progress: Progress) -> Grid:
-    grid = grid_from(_rows(text), row_count, progress)
+    grid = grid_from_rows(_rows(text), row_count, progress)
     if not grid.columns:
         raise Refusal("It is a web page or XML with no table that can be read.", "Open it in Excel and save as .xlsx.")
     return replace(grid, encoding=text.encoding)

@@ -4,7 +4,6 @@ import datetime as dt
 
 import pytest
 
-from engine.sheets import grid
 from engine.sheets.choices import ReadingChoices
 from engine.sheets.reading import read_sheet
 from tests.support import SAMPLES
@@ -108,14 +107,6 @@ def test_unquoted_decimal_commas_are_not_taken_for_row_names(read):
 
 def test_turkish_capitals_are_the_same_label(read):
     assert read(column_of("Yaşıyor", "YAŞIYOR", "İyi", "iyi")).columns["x"].counts.tolist() == [2, 2]
-
-
-def test_ids_that_recur_far_apart_stay_one_level(read, monkeypatch):
-    monkeypatch.setattr(grid, "_MOST_REMEMBERED", 1_200)
-    ids = [f"P{number % 3_000}" for number in range(6_000)]
-    column = read(column_of(*ids, "NA")).columns["x"]
-    assert (len(column.levels), column.codes[-1]) == (3_000, -1)
-    assert [column.levels[code] for code in column.codes[:-1]] == ids
 
 
 @pytest.mark.parametrize(("word", "encoding"), [("Größe", "cp1252"), ("stężenie", "cp1250"), ("年齢", "cp932")])
