@@ -132,8 +132,8 @@ class Point:
     def __init__(self, likelihood: PartialLikelihood, coefficients: FloatArray) -> None:
         self.times = times = likelihood.times
         self.matrix, self.lingering_matrix = likelihood.matrix, likelihood.lingering_matrix
-        predictor = self.matrix @ coefficients
-        self.risk = np.exp(predictor) * times.weights
+        self.predictor: FloatArray = np.dot(self.matrix, coefficients)
+        self.risk: FloatArray = np.exp(self.predictor) * times.weights
         total = times.sets.at_risk(self.risk)
         if lingering := times.lingering:
             self.lingering_risk = self.risk[lingering.rows] * lingering.scale
@@ -143,7 +143,7 @@ class Point:
         if turns.tied:
             self._denominator -= turns.share * turns.spread(times.sets.exits(self.risk * times.follow_up.event))
         logs = np.log(self._denominator)
-        self.loglik = float(times.event_weights @ predictor - turns.weight @ logs)
+        self.loglik = float(times.event_weights @ self.predictor - turns.weight @ logs)
         if np.abs(logs).max(initial=0) > LARGEST_LOG:
             self.loglik = -np.inf
         self.hazard = self.over_turns(0, 1)  # the baseline's jumps

@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from engine.arrays import BoolArray, FloatArray, IntArray
+from engine.numerics.sorting import sorted_with_order
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -49,8 +50,7 @@ class Ranking:
 
 def ranking_of(risk: FloatArray, like: Ranking | None = None) -> Ranking:
     """Most models order patients alike at every time, so `like` usually saves the sort."""
-    order = risk.argsort() if like is None else like.order
-    ordered = risk.take(order)
+    ordered, order = sorted_with_order(risk) if like is None else (risk.take(like.order), like.order)
     if like is not None and (ordered[1:] < ordered[:-1]).any():
         return ranking_of(risk)
     return Ranking(order, np.concatenate([[True], ordered[1:] > ordered[:-1]]), ordered)

@@ -15,6 +15,7 @@ TOLERANCE = 1e-7
 ABSURD_EFFECT = 10.0  # a log hazard ratio for one standard deviation
 ROWS_WORTH_A_TRIAL = 20_000
 TRIAL_STRIDE = 12
+SLIGHT_MOVE = 0.05  # in any patient's log hazard ratio
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -77,18 +78,29 @@ def regress_again(original: Regression, weights: FloatArray, progress: Progress)
     likelihood = PartialLikelihood(times, original.point.matrix.take(rows, axis=0))
     # Too weak to move an estimate that exists, this keeps one finite when the sample lacks a level or its events.
     anchor = 1e-8 * np.linalg.inv(original.maximum.covariance)
+    curved_at, curvature = None, anchor
 
     def anchored(coefficients: FloatArray) -> tuple[float, FloatArray, FloatArray]:
-        loglik, score, curvature = likelihood(coefficients)
-        shift = coefficients - original.estimate
-        return loglik - float(shift @ anchor @ shift) / 2, score - anchor @ shift, curvature + anchor
+        nonlocal curved_at, curvature
+        point, shift = Point(likelihood, coefficients), coefficients - original.estimate
+        # The information is most of the work, and hardly changes while no patient's risk does.
+        if curved_at is None or not np.abs(point.predictor - curved_at).max(initial=0) < SLIGHT_MOVE:
+            curved_at, curvature = point.predictor, point.information() + anchor
+        return point.loglik - float(shift @ anchor @ shift) / 2, point.score() - anchor @ shift, curvature
 
-    maximum = maximise(anchored, original.estimate, progress, tolerance=1e-5)
+    maximum = maximise(anchored, _first_guess(original, likelihood), progress, tolerance=1e-5)
     informed = np.diag(maximum.covariance) < 1e3 * np.diag(original.maximum.covariance)
     with np.errstate(all="ignore"):
         if np.isfinite((point := Point(likelihood, maximum.estimate)).loglik):
             return maximum.estimate, point, maximum.converged and bool(informed.all())
     return original.estimate, Point(likelihood, original.estimate), False  # it ran away too far to give any risks
+
+
+def _first_guess(original: Regression, resample: PartialLikelihood) -> FloatArray:
+    """A Newton step with the original's information, unless that is too long to trust."""
+    with np.errstate(all="ignore"):
+        step = original.maximum.covariance @ Point(resample, original.estimate).score()
+    return original.estimate + step if step @ step < 1 else original.estimate
 
 
 def _trial_estimate(follow_up: FollowUp, matrix: FloatArray, progress: Progress) -> FloatArray:

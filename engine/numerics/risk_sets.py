@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from engine.arrays import BoolArray, FloatArray, IntArray
+from engine.numerics.sorting import sorted_with_order
 
 # Times this close differ by rounding alone. R's survival package draws the same line.
 TIE_TOLERANCE = 1.5e-8
@@ -103,6 +104,8 @@ def _running_sums(values: FloatArray, bounds: IntArray, out: FloatArray) -> None
 
 
 def _ranks(values: FloatArray) -> tuple[FloatArray, IntArray]:
-    distinct, ranks = np.unique(values, return_inverse=True)
-    is_new = np.diff(distinct, prepend=-np.inf) > slack(distinct)
-    return (distinct, ranks) if is_new.all() else (distinct[is_new], (np.cumsum(is_new) - 1)[ranks])
+    rising, order = sorted_with_order(values)
+    is_new, ranks = np.ones(len(values), bool), np.empty(len(values), np.intp)
+    np.greater(rising[1:] - rising[:-1], slack(rising[1:]), out=is_new[1:])
+    ranks[order] = is_new.cumsum() - 1
+    return rising[is_new], ranks

@@ -4,7 +4,7 @@ import numpy as np
 
 from engine.arrays import FloatArray
 from engine.columns import Patients, count_of
-from engine.prediction.hazards import HazardsModel, lone_risk
+from engine.prediction.hazards import HazardsModel
 
 
 class FineGrayModel(HazardsModel, frozen=True, kw_only=True, tag="fine_gray"):
@@ -13,8 +13,7 @@ class FineGrayModel(HazardsModel, frozen=True, kw_only=True, tag="fine_gray"):
         return "subdistribution hazard ratio"
 
     def risk_after(self, patients: Patients, times: FloatArray, start: float) -> FloatArray:
-        by_outcome = zip(self.scores(patients).T, self.hazards, strict=True)
-        return np.stack([lone_risk(scores, hazard.baselines[0], start, times) for scores, hazard in by_outcome], axis=2)
+        return self.lone_risks(patients, None, times, start)
 
     def risk_se(self, patients: Patients, times: FloatArray, survived: float | None = None) -> FloatArray:
         start, stratum = self.check_times(times, survived), np.zeros(count_of(patients), np.intp)

@@ -1,17 +1,19 @@
 """What Cox and Fine-Gray models share: for each outcome, coefficients and a baseline that moves in steps."""
 
 from collections.abc import Iterator, Sequence
+from functools import cached_property
+from itertools import pairwise
 from typing import Self
 
 import msgspec
 import numpy as np
 
 from engine.arrays import FloatArray, IntArray
-from engine.columns import Patients, count_of, take
+from engine.columns import Patients, take
 from engine.numerics.incidence_variance import Steps, summed_risk_uncertainty
 from engine.numerics.risk_sets import slack
-from engine.prediction.model import StoredModel, patient_blocks
-from engine.prediction.terms import Term, columns_used, design_matrix
+from engine.prediction.model import StoredModel
+from engine.prediction.terms import Term, design_matrix, linear_predictors
 
 LARGEST_PREDICTOR = 150.0  # its exponential can still be squared
 FEWEST_EVENTS_POOLED, MOST_POOLS = 5, 60
@@ -31,12 +33,6 @@ class Baseline(msgspec.Struct, frozen=True, kw_only=True, eq=False, forbid_unkno
     def taken(self, times: FloatArray) -> IntArray:
         """How many jumps have happened by each time."""
         return np.searchsorted(self.times, times + slack(times), side="right")
-
-    def taken_between(self, start: float, times: FloatArray) -> IntArray:
-        """`taken` at `start` and then at each time. Events on the first day lie after a start of zero."""
-        taken = self.taken(np.r_[start, times])
-        taken[0] *= start > 0
-        return np.asarray(np.maximum(taken, taken[0]))
 
     def drift_by(self, hazard: FloatArray) -> FloatArray:
         place = np.interp(hazard, self.drift_at, np.arange(len(self.drift_at)))
@@ -90,15 +86,22 @@ class HazardsModel(StoredModel, frozen=True, kw_only=True):
 
     def scores(self, patients: Patients) -> FloatArray:
         """Each patient's hazard ratio against the centre, for each outcome."""
-        if not self.terms:
-            return np.ones((count_of(patients), len(self.hazards)))
-        coefficients = np.column_stack([hazard.coefficients for hazard in self.hazards])
-        used = {name: patients[name] for name in columns_used(self.terms)}
-        blocks = patient_blocks(used, len(self.centre) // 8)
-        predictor = np.concatenate([design_matrix(self.terms, block) @ coefficients for block in blocks])
-        return np.asarray(
-            np.exp(np.clip(predictor - self.centre @ coefficients, -LARGEST_PREDICTOR, LARGEST_PREDICTOR))
-        )
+        coefficients = np.array([hazard.coefficients for hazard in self.hazards])
+        predictors = linear_predictors(self.terms, patients, coefficients) - (coefficients @ self.centre)[:, None]
+        return np.asarray(np.exp(predictors.clip(-LARGEST_PREDICTOR, LARGEST_PREDICTOR)).T)
+
+    def lone_risks(self, patients: Patients, stratum: IntArray | None, times: FloatArray, start: float) -> FloatArray:
+        """1 - exp(-H) for each outcome as if it were the only one, shaped patients x times x outcomes."""
+        scores = self.scores(patients).T
+        risks = np.empty((len(scores), len(times), scores.shape[1]))
+        for score, baselines, out in zip(scores, self._baselines, risks, strict=True):
+            hazard = baselines.hazard_between(start, times)
+            np.multiply(hazard if stratum is None else hazard.take(stratum, axis=1), -score, out=out)
+        return np.negative(np.expm1(risks, out=risks), out=risks).T
+
+    @cached_property
+    def _baselines(self) -> list["_EveryStratum"]:
+        return [_EveryStratum(hazard.baselines) for hazard in self.hazards]
 
     def mean_risk_se(
         self, patients: Patients, stratum: IntArray, outcomes: slice, times: FloatArray, start: float
@@ -127,15 +130,35 @@ class HazardsModel(StoredModel, frozen=True, kw_only=True):
 
 def rows_by_stratum(stratum: IntArray) -> Iterator[tuple[int, IntArray]]:
     order = np.argsort(stratum, kind="stable")
-    for rows in np.split(order, np.flatnonzero(np.diff(stratum[order])) + 1):
-        if rows.size and stratum[rows[0]] >= 0:
-            yield int(stratum[rows[0]]), rows
+    for code, (first, end) in enumerate(pairwise(np.bincount(stratum + 1).cumsum().tolist())):
+        if end > first:
+            yield code, order[first:end]
 
 
-def lone_risk(scores: FloatArray, baseline: Baseline, start: float, times: FloatArray) -> FloatArray:
-    """1 - exp(-H), shaped patients x times."""
-    hazard = baseline.hazard[baseline.taken_between(start, times)]
-    return np.asarray(-np.expm1(-scores[:, None] * (hazard[1:] - hazard[0])))
+class _EveryStratum:
+    """One outcome's baselines end to end, so that one search reads them all."""
+
+    def __init__(self, baselines: Sequence[Baseline]) -> None:
+        self._strata = np.arange(len(baselines))
+        self._hazard = np.concatenate([baseline.hazard for baseline in baselines])
+        # Complex numbers sort by their real part and then their imaginary: here by stratum and then by time.
+        times = np.concatenate([baseline.times for baseline in baselines])
+        self._keys = self._strata.repeat([len(baseline.times) for baseline in baselines]) + 1j * times
+
+    def hazard_between(self, start: float, times: FloatArray) -> FloatArray:
+        """Shaped times x strata."""
+        asked = self._strata[:, None] + 1j * reading_times(start, times)
+        hazard = self._hazard[self._keys.searchsorted(asked, side="right").T + self._strata]
+        return np.asarray(hazard[1:] - hazard[0])
+
+
+def reading_times(start: float, times: FloatArray) -> FloatArray:
+    """Where to read a baseline for `start` and then each time. Events on the first day lie after a start of zero."""
+    moments = np.concatenate([[start], times])
+    moments += slack(moments)
+    if start <= 0:
+        moments[0] = -1.0
+    return np.asarray(np.maximum(moments, moments[0]))
 
 
 def _steps(baselines: Sequence[Baseline], start: float, times: FloatArray) -> tuple[Steps, IntArray]:
@@ -145,7 +168,8 @@ def _steps(baselines: Sequence[Baseline], start: float, times: FloatArray) -> tu
         ends += [one.times[:: len(one.times) // STEPS_FOR_VARIANCE + 1] for one in baselines]
     grid = np.unique(np.concatenate(ends))
     grid = grid[grid <= times.max(initial=start)]
-    taken = [(baseline, baseline.taken_between(start, grid)) for baseline in baselines]
+    moments = reading_times(start, grid)
+    taken = [(baseline, baseline.times.searchsorted(moments, side="right")) for baseline in baselines]
     steps = Steps(
         np.diff([baseline.hazard[places] for baseline, places in taken], axis=1),
         np.diff([baseline.variance[places] for baseline, places in taken], axis=1),

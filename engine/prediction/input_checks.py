@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import Enum, auto
+from functools import lru_cache
 
 import numpy as np
 
@@ -91,9 +92,10 @@ def known_at(calculator: Calculator, item: Input) -> float:
 
 def choice_named(item: ChoiceInput, text: str) -> str | None:
     """The value of the one choice that `text` spells, by its value or else by its label."""
+    if any(choice.value == text for choice in item.choices):
+        return text
     key = level_key(text)
     for found in (
-        [choice for choice in item.choices if choice.value == text],
         [choice for choice in item.choices if level_key(choice.value) == key],
         [choice for choice in item.choices if key in (level_key(choice.label), choice.sex)],
     ):
@@ -102,6 +104,7 @@ def choice_named(item: ChoiceInput, text: str) -> str | None:
     return None
 
 
+@lru_cache(4096)  # each of a column's levels may be compared with hundreds of choices
 def level_key(text: str) -> str:
     """The same for spellings of one value: "Male" and "male", 2 and "2.0"."""
     whole, point, decimals = (key := folded(text)).replace(",", ".").partition(".")

@@ -114,6 +114,24 @@ def columns_used(terms: Sequence[Term]) -> tuple[str, ...]:
     return tuple(dict.fromkeys(column for term in terms for column in term.columns))
 
 
+def linear_predictors(terms: Sequence[Term], patients: Patients, coefficients: FloatArray) -> FloatArray:
+    """coefficients @ design_matrix.T, with each level's effect looked up instead of spelt out in columns."""
+    predictors, first = np.zeros((len(coefficients), count_of(patients))), 0
+    for term in terms:
+        if isinstance(term, Categorical):
+            width, labels = len(term.levels) - 1, patients[term.column].as_labels()
+            effects = np.zeros((len(coefficients), width + 2))
+            effects[:, 1:-1], effects[:, -1] = coefficients[:, first : first + width], np.nan
+            each_level = Labels(np.arange(-1, len(labels.levels)), labels.levels).with_levels(term.levels)
+            predictors += effects.take(each_level.codes, axis=1).take(np.add(labels.codes, 1, dtype=np.intp), axis=1)
+        else:
+            design = np.empty((width := len(term.names), predictors.shape[1]))
+            term.fill(patients, design.T)
+            predictors += np.dot(coefficients[:, first : first + width], design)
+        first += width
+    return predictors
+
+
 def design_matrix(terms: Sequence[Term], patients: Patients) -> FloatArray:
     # Column-major, since it is written a column at a time.
     design = np.empty((count_of(patients), len(design_names(terms))), order="F")

@@ -26,13 +26,24 @@ class FollowUp:
 
     time: FloatArray
     status: IntArray  # CENSORED, CASE or COMPETING
+    known_sets: RiskSets | None = None
 
     def __len__(self) -> int:
         return len(self.time)
 
     @cached_property
     def sets(self) -> RiskSets:
-        return risk_sets(self.time)
+        return self.known_sets or risk_sets(self.time)
+
+    def take(self, rows: IntArray) -> "FollowUp":
+        """Some of the patients, without sorting their times again."""
+        times, last = self.sets.times, self.sets.last.take(rows)
+        is_used, places = np.zeros(len(times), bool), np.empty(len(times), np.intp)
+        is_used[last] = True
+        used = is_used.nonzero()[0]
+        places[used] = np.arange(len(used))
+        sets = RiskSets(times.take(used), np.array([0, len(used)]), places.take(last), None)
+        return FollowUp(self.time.take(rows), self.status.take(rows), sets)
 
     @cached_property
     def censored(self) -> BoolArray:

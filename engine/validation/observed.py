@@ -43,8 +43,8 @@ class Observed:
         return incidence_curve(counts, CASE) if self.competing else survival_curve(counts)
 
     def take(self, rows: IntArray) -> "Observed":
-        follow_up = FollowUp(self.follow_up.time[rows], self.follow_up.status[rows])
-        return Observed(follow_up, self.survived, None if self.population is None else self.population.take(rows))
+        population = None if self.population is None else self.population.take(rows)
+        return Observed(self.follow_up.take(rows), self.survived, population)
 
     def at(self, times: FloatArray) -> Estimates:
         """NaN beyond follow-up."""

@@ -1,7 +1,11 @@
 import numpy as np
 import pytest
 
-from engine.numerics.incidence import product_limit_risks
+from engine.numerics.incidence import ProductLimit
+
+
+def product_limit_risks(scores, jumps, taken):
+    return ProductLimit(jumps, taken).risks(scores.T).T
 
 
 def test_by_hand_with_a_jump_past_certainty():
@@ -11,15 +15,15 @@ def test_by_hand_with_a_jump_past_certainty():
     np.testing.assert_allclose(risks[0], [[0, 0], [0.36, 0.24], [0.2, 0], [0.72, 0.28]], atol=1e-10)
 
 
-@pytest.mark.parametrize("causes", [2, 3])
+@pytest.mark.parametrize("causes", [2, 3, 4])
 def test_many_patients_get_the_risks_they_would_get_alone(causes):
     random = np.random.default_rng(causes)
     jumps = random.exponential(1 / 2000, (1500, causes)) * (random.random((1500, causes)) < 0.7)
     jumps[[700, 1490], 0] = 0.3, 2.0
-    scores, taken = np.exp(random.normal(0, 1.5, (6000, causes))), np.array([0, 5, 700, 701, 1200, 1500])
+    scores, taken = np.exp(random.normal(0, 1.5, (12_000, causes))), np.array([0, 5, 700, 701, 1200, 1500])
     scores[:2] = [[1e60], [1e-60]]
     together = product_limit_risks(scores, jumps, taken)
     alone = np.concatenate([product_limit_risks(scores[[row]], jumps, taken) for row in range(100)])
-    np.testing.assert_allclose(together[:100], alone, atol=2e-9)
+    np.testing.assert_allclose(together[:100], alone, rtol=1e-12, atol=0)
     assert (np.diff(together, axis=1) >= 0).all()
     assert together.sum(axis=2).max() <= 1
