@@ -5,11 +5,13 @@ from dataclasses import replace
 
 from engine.analyses import validate_plots, validate_tables, validate_text
 from engine.analyses.request import Findings
-from engine.progress import Progress
+from engine.progress import Progress, portion
 from engine.results.figures import Figure
 from engine.results.result import Result
 from engine.results.tables import Field, Table
 from engine.validation.validated import Validated
+
+_DOING = "Setting out the results"
 
 
 def findings(parts: Sequence[Validated], progress: Progress) -> Findings:
@@ -20,11 +22,14 @@ def findings(parts: Sequence[Validated], progress: Progress) -> Findings:
     elif (fit := first.assessment.overlap.fit) and fit.cohort.source.checksum != samples[0].checksum:
         samples.append(fit.cohort.sample("Fitted on"))
     calculators = [first.calculator, *([first.rival.calculator] if first.rival else [])]
+    progress(0, _DOING)
+    figures = _figures(parts)
+    progress(0.3, _DOING)
     result = Result(
         title=f"Validation of {first.calculator.title} on {samples[0].file}",
         headline=" ".join(dict.fromkeys(map(validate_text.headline, parts))),
-        figures=_figures(parts),
-        tables=_tables(parts, progress),
+        figures=figures,
+        tables=_tables(parts, portion(progress, 0.3, 1)),
         cautions=list(dict.fromkeys(text for part in parts for text in validate_text.cautions(part))),
         notes=list(dict.fromkeys(text for part in parts for text in validate_text.notes(part))),
         methods=validate_text.methods(first) + (" Each other cause was examined alike." if len(parts) > 1 else ""),

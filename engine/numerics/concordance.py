@@ -7,7 +7,6 @@ from math import prod
 import numpy as np
 
 from engine.arrays import BoolArray, FloatArray, IntArray
-from engine.numerics.blocks import group_sums
 from engine.numerics.dominance import dominated_sums
 from engine.numerics.partial_likelihood import EventTimes
 from engine.numerics.ranking import Members, Ranking
@@ -50,67 +49,72 @@ class Pairs:
         """Shaped samples x statistics, for `copies` of each patient shaped samples x patients."""
         cases, unseen = ranking.among(self._times.follow_up.event), self._unseen(copies)
         as_case = self._as_case(ranking, cases, copies, unseen, progress)
-        agreeing, total = np.einsum("acsk,sc->ask", as_case, copies.take(cases.rows, axis=1))
-        return np.asarray(np.divide(agreeing, total, out=np.full_like(total, np.nan), where=total > 0))
+        agreeing, total = np.vecdot(as_case, copies.take(cases.rows, axis=1))
+        return np.asarray(np.divide(agreeing, total, out=np.full_like(total, np.nan), where=total > 0).T)
 
     def with_errors(self, ranking: Ranking, progress: Progress = silent) -> list[Concordance]:
         """The errors are the infinitesimal jackknife's."""
         copies = self._times.weights
         cases, unseen = ranking.among(self._times.follow_up.event), self._unseen(copies[None])
         as_case = self._as_case(ranking, cases, copies[None], unseen, portion(progress, 0, 0.4))[:, :, 0]
-        involved = self._as_other(ranking, cases, unseen[:, 0], portion(progress, 0.4, 1))
-        involved[:, cases.rows] += as_case
-        found = []
-        for place, (agreeing, total) in enumerate((copies[cases.rows] @ as_case).T.tolist()):
-            if not total > 0:
-                found.append(Concordance(np.nan, np.nan))
-                continue
-            influence = involved[0, :, place] - agreeing / total * involved[1, :, place]
-            found.append(Concordance(agreeing / total, float(np.sqrt(copies @ influence**2)) / total))
-        return found
+        agreeing, total = as_case @ copies[cases.rows]
+        if not (total > 0).all():
+            return [Concordance(np.nan, np.nan)] * len(total)
+        estimates = (agreeing / total)[:, None]
+        influence = self._influence_as_other(ranking, cases, unseen[:, 0], estimates, portion(progress, 0.4, 1))
+        _add_at(influence, cases.rows, as_case[0] - estimates * as_case[1])
+        errors = np.sqrt(np.square(influence) @ copies) / total
+        return [Concordance(*pair) for pair in zip(estimates[:, 0].tolist(), errors.tolist(), strict=True)]
 
     def _as_case(
         self, ranking: Ranking, cases: Members, copies: FloatArray, unseen: FloatArray, progress: Progress
     ) -> FloatArray:
-        """The weight of each case's pairs that agree, and of all its pairs: 2 x cases x samples x statistics."""
-        last = self._times.exits.last
-        own = unseen.take(last.take(cases.rows), axis=0)
-        sums = np.zeros((2, *own.shape))
+        """The weight of each case's pairs that agree, and of all its pairs: 2 x statistics x samples x cases."""
+        own = self._at_exit(unseen, cases)
+        outlasting, competing = np.zeros((2, 1, *own.shape[1:])), []
         for rule, step in self._each_rule(progress):
             others = ranking.among(rule.others)
-            weights = copies.take(others.rows, axis=1).T[:, :, None]
-            if rule.competing:
-                weights = weights * unseen.take(last.take(others.rows), axis=0)
+            weights = copies.take(others.rows, axis=1)[None]
+            weights = weights * self._at_exit(unseen, others) if rule.competing else weights * rule.sign
             found = _lower_and_all(others, rule.other_keys, weights, cases, rule.case_keys, step)
-            sums += found * (rule.sign if rule.competing else rule.sign * own)
-        return sums * own
+            if rule.competing:
+                competing.append(found * own)
+            else:
+                outlasting += found
+        return sum(competing, outlasting * np.square(own))
 
-    def _as_other(self, ranking: Ranking, cases: Members, unseen: FloatArray, progress: Progress) -> FloatArray:
-        """The same for the pairs in which each patient is not the case: 2 x patients x statistics."""
-        last, copies = self._times.exits.last, self._times.weights[cases.rows, None]
-        sums = np.zeros((2, len(last), unseen.shape[1]))
+    def _influence_as_other(
+        self, ranking: Ranking, cases: Members, unseen: FloatArray, estimates: FloatArray, progress: Progress
+    ) -> FloatArray:
+        """By how much more than `estimates` a patient's pairs with cases agree: statistics x patients."""
+        influence = np.zeros((len(estimates), len(ranking.order)))
+        copies, of_cases = self._times.weights[cases.rows], self._at_exit(unseen, cases)
         for rule, step in self._each_rule(progress):
             others, top = ranking.among(rule.others), max(rule.case_keys.max(), rule.other_keys.max())
-            weights = copies * unseen[last[cases.rows]] ** (1 if rule.competing else 2)
-            found = _lower_and_all(cases, top - rule.case_keys, weights, others, top - rule.other_keys, step)
-            found[0] = found[1] - found[0]
-            sums[:, others.rows] += found * (unseen[last[others.rows]] if rule.competing else rule.sign)
-        return sums
+            weights = copies * of_cases ** (1 if rule.competing else 2)
+            lower, total = _lower_and_all(cases, top - rule.case_keys, weights, others, top - rule.other_keys, step)
+            own = self._at_exit(unseen, others) if rule.competing else rule.sign
+            _add_at(influence, others.rows, own * ((1 - estimates) * total - lower))
+        return influence
+
+    def _at_exit(self, per_time: FloatArray, patients: Members) -> FloatArray:
+        return per_time.take(self._times.exits.last.take(patients.rows), axis=-1)
 
     def _each_rule(self, progress: Progress) -> Iterator[tuple[_Rule, Progress]]:
         for place, rule in enumerate(self._rules):
+            progress(place / len(self._rules), _DOING)
             yield rule, portion(progress, place / len(self._rules), (place + 1) / len(self._rules))
 
     def _unseen(self, copies: FloatArray) -> FloatArray:
-        """Shaped exit times x samples x statistics: 1 for Harrell's C, and 1 / G(t-) for Uno's."""
+        """Shaped statistics x samples x exit times: 1 for Harrell's C, and 1 / G(t-) for Uno's."""
         exits, follow_up = self._times.exits, self._times.follow_up
-        factors = np.ones((len(exits.times), len(copies), 1 + self._uno))
+        factors = np.ones((1 + self._uno, len(copies), len(exits.times)))
         ended = follow_up.event if follow_up.competing is None else follow_up.event | follow_up.competing
         for place, counts in enumerate(copies if self._uno else ()):
             # The number at risk is n S(t-) G(t-).
             at_risk = np.maximum(exits.at_risk(counts), 1.0)
-            factors[1:, place, 1] = (1 - exits.exits(counts * ended) / at_risk)[:-1].cumprod()
-            factors[:, place, 1] *= counts.sum() / at_risk
+            factors[1, place, 1:] = (1 - exits.exits(counts * ended) / at_risk)[:-1].cumprod()
+            factors[1, place] *= counts.sum() / at_risk
         return factors
 
 
@@ -129,15 +133,16 @@ def _rules(times: EventTimes) -> Iterator[_Rule]:
         yield _Rule(competing, leaves, last + 1, competing=True)
 
 
+def _add_at(sums: FloatArray, patients: IntArray, values: FloatArray) -> None:
+    for row, more in zip(sums, values, strict=True):  # several times quicker than one index into both axes
+        row[patients] += more
+
+
 def _lower_and_all(
     points: Members, keys: IntArray, weights: FloatArray, asking: Members, asked: IntArray, progress: Progress
 ) -> FloatArray:
     """For each who asks, the weight of the points with a lower key: those of lower risk (ties count half), and all."""
     keys, asked = keys.take(points.rows), asked.take(asking.rows)
-    sums = dominated_sums(keys, weights, asked, np.array(points.around(asking)), lambda done: progress(done, _DOING))
-    sums[0] += sums[1]
-    sums[0] /= 2
-    size, width = max(keys.max(initial=0) + 2, asked.max(initial=0) + 1), prod(weights.shape[1:])
-    by_key = group_sums(keys + 1, int(size), np.ones(len(keys)), weights.reshape(len(keys), width))
-    sums[1] = by_key.cumsum(axis=0).take(asked, axis=0).reshape(sums[1].shape)
-    return sums
+    rows, ends = weights.reshape(prod(weights.shape[:-1]), len(keys)), np.array(points.around(asking))
+    sums = dominated_sums(keys, rows, asked, ends, lambda done: progress(done, _DOING))
+    return sums.reshape(2, *weights.shape[:-1], len(asked))

@@ -1,35 +1,54 @@
 """Sums over the points that come before another in two orders at once."""
 
 from collections.abc import Callable
-from math import prod
 
 import numpy as np
 
 from engine.arrays import FloatArray, IntArray
 
+_POINTS_IN_CACHE = 16_000
+
 
 def dominated_sums(
     keys: IntArray, weights: FloatArray, asked: IntArray, ends: IntArray, pulse: Callable[[float], None]
 ) -> FloatArray:
-    """For each of `asked`, the sum of weights[:end] over the points whose key is lower.
+    """For each of `asked`, the weight of the points with a lower key: among those before its end, and among all.
 
-    `ends` is shaped prefixes x asked. The sums are shaped like it, followed by the further axes of `weights`.
-
-    A wavelet matrix: the points are split by each bit of their key in turn, and every prefix follows its own key.
-    The cost grows with the logarithm of the largest key, so keys should be few.
+    Shaped 2 x sums x asked, for `weights` shaped sums x points. `ends` is shaped prefixes x asked, and never falls
+    along a row; the first result is the mean over the prefixes.
     """
-    largest = int(max(keys.max(initial=0), asked.max(initial=0)))
-    narrow, shape = np.min_scalar_type(largest), (*ends.shape, *weights.shape[1:])
-    keys, weights = keys.astype(narrow), weights.reshape(len(keys), prod(weights.shape[1:]))
+    count = int(max(keys.max(initial=0), asked.max(initial=0))) + 1
+    sums, earlier = np.zeros((2, len(weights), len(asked))), np.zeros((len(weights), count + 1))
+    # Earlier blocks are carried as a table by key, so a block is long enough to outweigh that table.
+    size = max(_POINTS_IN_CACHE, count // 8)
+    for first in range(0, len(keys), size):
+        own_keys, own_weights = keys[first : first + size], weights[:, first : first + size]
+        used_below = np.concatenate([[0], (np.bincount(own_keys, minlength=count) > 0).cumsum()])
+        spans = [slice(*row.searchsorted([first, first + size], side="right").tolist()) for row in ends]
+        own_asked = np.concatenate([asked[span] for span in spans])
+        own_ends = np.concatenate([row[span] for row, span in zip(ends, spans, strict=True)]) - first
+        found = earlier.take(own_asked, axis=1)
+        found += _in_block(used_below.take(own_keys), own_weights.T.copy(), used_below.take(own_asked), own_ends).T
+        for span in spans:
+            sums[0, :, span] += found[:, : span.stop - span.start] / len(ends)
+            found = found[:, span.stop - span.start :]
+        for table, row in zip(earlier, own_weights, strict=True):
+            table[1:] += np.bincount(own_keys, row, count).cumsum()
+        pulse(min((first + size) / len(keys), 1.0))
+    sums[1] = earlier.take(asked, axis=1)
+    return sums
+
+
+def _in_block(keys: IntArray, weights: FloatArray, asked: IntArray, ends: IntArray) -> FloatArray:
+    """A wavelet matrix: the points are split by each bit of their key in turn, and every prefix follows its own."""
+    largest = int(max(keys.max(), asked.max(initial=0)))
+    keys = keys.astype(np.min_scalar_type(largest))
     # A prefix's start moves too, but alike for all who ask for the same key.
-    every_key = np.arange(largest + 1, dtype=narrow)
-    followed = np.concatenate([*[asked.astype(narrow)] * len(ends), every_key])
-    places = np.concatenate([*ends, np.zeros(len(every_key), np.intp)])
+    followed = np.concatenate([asked, np.arange(largest + 1)]).astype(keys.dtype)
+    places = np.concatenate([ends, np.zeros(largest + 1, np.intp)])
     sums = np.zeros((len(places), weights.shape[1]))
     running, zeros_before = np.zeros((len(keys) + 1, weights.shape[1])), np.zeros(len(keys) + 1, np.intp)
-    bits = largest.bit_length()
-    for bit in reversed(range(bits)):
-        pulse(1 - (bit + 1) / bits)
+    for bit in reversed(range(largest.bit_length())):
         is_zero, asks_one = keys & (1 << bit) == 0, ((followed >> bit) & 1).astype(np.intp)
         zeros = is_zero.nonzero()[0]
         order = np.concatenate([zeros, (~is_zero).nonzero()[0]])
@@ -43,6 +62,4 @@ def dominated_sums(
         places += len(zeros) - among_zeros
         places *= asks_one
         places += among_zeros - passed
-    at_ends = sums[: ends.size].reshape(*ends.shape, weights.shape[1])
-    at_ends -= sums[ends.size :].take(asked, axis=0)
-    return at_ends.reshape(shape)
+    return sums[: len(asked)] - sums[len(asked) :].take(asked, axis=0)

@@ -74,8 +74,9 @@ def regress(
 
 def regress_again(original: Regression, weights: FloatArray, progress: Progress) -> tuple[FloatArray, Point, bool]:
     """The estimate for a resample, the likelihood there, and whether it is sound."""
-    rows, times = original.point.times.resampled(weights)
+    pulse, (rows, times) = Pulse(progress), original.point.times.resampled(weights)
     likelihood = PartialLikelihood(times, original.point.matrix.take(rows, axis=0))
+    pulse.again()
     # Too weak to move an estimate that exists, this keeps one finite when the sample lacks a level or its events.
     anchor = 1e-8 * np.linalg.inv(original.maximum.covariance)
     curved_at, curvature = None, anchor
@@ -83,12 +84,13 @@ def regress_again(original: Regression, weights: FloatArray, progress: Progress)
     def anchored(coefficients: FloatArray) -> tuple[float, FloatArray, FloatArray]:
         nonlocal curved_at, curvature
         point, shift = Point(likelihood, coefficients), coefficients - original.estimate
+        pulse.again()
         # The information is most of the work, and hardly changes while no patient's risk does.
         if curved_at is None or not np.abs(point.predictor - curved_at).max(initial=0) < SLIGHT_MOVE:
             curved_at, curvature = point.predictor, point.information() + anchor
         return point.loglik - float(shift @ anchor @ shift) / 2, point.score() - anchor @ shift, curvature
 
-    maximum = maximise(anchored, _first_guess(original, likelihood), progress, tolerance=1e-5)
+    maximum = maximise(anchored, _first_guess(original, likelihood), pulse, tolerance=1e-5)
     informed = np.diag(maximum.covariance) < 1e3 * np.diag(original.maximum.covariance)
     with np.errstate(all="ignore"):
         if np.isfinite((point := Point(likelihood, maximum.estimate)).loglik):

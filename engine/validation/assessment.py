@@ -24,8 +24,9 @@ from engine.validation.calibration import (
     grouping_of,
     smooth_curve,
 )
+from engine.validation.optimism import Optimism, optimism_of
 from engine.validation.ordering import Ordering
-from engine.validation.resampling import Optimism, bootstrap, optimism_of, percentiles
+from engine.validation.resampling import bootstrap, percentiles
 from engine.validation.scored import Scored
 
 _SCORES, _ORDERING = Scores._fields, ("harrell", "uno", "slope")
@@ -193,7 +194,7 @@ def _plain(
 
 
 def _with_ordering(performance: Performance, progress: Progress) -> Performance:
-    ordering = Ordering(performance.accuracy.horizon)
+    ordering = Ordering(performance.accuracy.horizon, portion(progress, 0, 0))
     harrell, uno = ordering.concordances(performance.accuracy, portion(progress, 0, 0.8))
     slope = Measure(*ordering.slope(performance.accuracy, portion(progress, 0.8, 1)))
     return replace(

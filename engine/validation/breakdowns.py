@@ -44,6 +44,7 @@ def over_time(assessment: Assessment, progress: Progress) -> OverTime | None:
         progress(0.4 + 0.6 * place / len(times), "Following the AUC over time")
         if accuracy.horizon.cases >= _FEWEST_CASES_TO_DRAW:
             auc[place], se[place] = accuracy.scores.auc, standard_error(accuracy.auc_influence())
+    progress(1, "Following the AUC over time")
     groups = grouping_of(main.accuracy.ranking, scored.observed, RISK_GROUPS)
     return OverTime(times, auc, se, groups, groups.means(risks))
 

@@ -32,7 +32,7 @@ class Grouping:
 
     def means(self, values: FloatArray) -> FloatArray:
         """Along the last axis."""
-        return np.stack([values[..., rows].mean(axis=-1) for rows in self.members], axis=-1)
+        return np.stack([values.take(rows, axis=-1).mean(axis=-1) for rows in self.members], axis=-1)
 
     def observed_at(self, time: float) -> Estimates:
         each = [group.at(np.array([time])) for group in self.observed]

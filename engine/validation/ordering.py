@@ -15,18 +15,23 @@ from engine.validation.accuracy import Accuracy
 from engine.validation.calibration import NEAREST_TO_CERTAIN
 from engine.validation.censoring import CASE, COMPETING, Horizon
 
+_DOING = "Putting the events in order"
+
 
 class Ordering:
     """The order of events up to a horizon, prepared once for any risks and any samples of the patients."""
 
-    def __init__(self, horizon: Horizon) -> None:
+    def __init__(self, horizon: Horizon, progress: Progress = silent) -> None:
+        progress(0, _DOING)
         follow_up = horizon.follow_up
         by_then = follow_up.time <= horizon.time + slack(horizon.time)
         others = follow_up.status == COMPETING
         competing = others & by_then if others.any() else None
         time, event = np.where(by_then, follow_up.time, horizon.time), by_then & (follow_up.status == CASE)
         self._times = EventTimes(FollowUp(time, event, efron=competing is None, competing=competing))
+        progress(0.7, _DOING)
         self._pairs = Pairs(self._times, uno=True)
+        progress(1, _DOING)
 
     def concordances(self, accuracy: Accuracy, progress: Progress = silent) -> list[Concordance]:
         """Harrell's and Uno's."""

@@ -14,13 +14,18 @@ def concordance(time, event, risk, *, weights=None, horizon=np.inf, uno=False, p
     return Pairs(times, uno=uno).with_errors(ranking_of(risk), progress)[uno]
 
 
-@pytest.mark.parametrize("keys", [1, 2, 7, 256, 257, 70_000])
-def test_dominated_sums_agree_with_looking_at_every_point(keys):
+@pytest.mark.parametrize("points", [0, 300, 32_000, 40_000])
+@pytest.mark.parametrize("keys", [1, 2, 7, 256, 257, 200_000])
+def test_dominated_sums_agree_with_looking_at_every_point(keys, points):
     random = np.random.default_rng(keys)
-    key, weights = random.integers(keys, size=300), random.normal(size=(300, 2))
-    asked, ends = random.integers(keys + 1, size=50), random.integers(301, size=(3, 50))
-    counted = (key < asked[:, None]) & (np.arange(300) < ends[:, :, None])
-    np.testing.assert_allclose(dominated_sums(key, weights, asked, ends, lambda _: None), counted @ weights, atol=1e-12)
+    key, weights = random.integers(keys, size=points), random.normal(size=(points, 2))
+    asked, ends = random.integers(keys + 1, size=50), random.integers(points + 1, size=(2, 50))
+    ends[:, :4] = np.minimum([0, 16_000, 16_001, points], points)
+    ends.sort()
+    lower = key < asked[:, None]
+    before = (np.arange(points) < ends[:, :, None]).mean(axis=0)
+    found = dominated_sums(key, weights.T, asked, ends, lambda _: None)
+    np.testing.assert_allclose(found, [(lower * before @ weights).T, (lower @ weights).T], atol=1e-10)
 
 
 def test_by_hand():
