@@ -9,7 +9,8 @@ from engine.cohort.cohort import SEXES
 from engine.columns import Labels
 from engine.errors import Option, Question, Refusal
 from engine.results.phrases import quoted
-from engine.sheets.words import Value, folded, means_unknown, unaccented
+from engine.sheets.words import Value, folded, means_unknown
+from engine.spelling import unaccented
 
 SexCodes = Mapping[Literal["male", "female"], Value | tuple[Value, ...]]
 

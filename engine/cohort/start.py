@@ -10,9 +10,9 @@ from engine.arrays import DAY, DateArray, FloatArray, IntArray
 from engine.cohort.checks import Checks
 from engine.columns import Dates, number_text
 from engine.errors import Refusal
-from engine.sheets.date_text import month_named
 from engine.sheets.dates import NO_DATE, calendar_parts, dates_from
 from engine.sheets.read_column import ReadColumn
+from engine.spelling import month_named
 
 OLDEST = 120  # years
 
@@ -110,7 +110,7 @@ def _months(checks: Checks) -> IntArray:
         return np.zeros(len(checks.unusable), np.int64)
     name = checks.roles["start_month"]
     labels = checks.sheet.labels(name).column
-    numbers = [int(level) if level.isdecimal() else month_named(level.casefold().strip(".")) for level in labels.levels]
+    numbers = [int(level) if level.isdecimal() else month_named(level.strip(".")) for level in labels.levels]
     month = np.array([*(number if 1 <= number <= 12 else -1 for number in numbers), 0])[labels.codes]
     checks.flag(month < 0, name, lambda line: f'"{labels.levels[labels.codes[line]]}" is not a month')
     return np.where(month > 0, month, 0)

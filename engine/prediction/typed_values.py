@@ -2,20 +2,19 @@
 
 import datetime as dt
 import re
-import unicodedata
 
 from engine import DAYS_PER_YEAR
 from engine.errors import Refusal
+from engine.spelling import month_name, month_named, simplified, unaccented
 
 _NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d{1,2})?")
 _THOUSANDS_OR_DECIMAL = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
-_MONTHS = ("january february march april may june july august september october november december").split()  # noqa: SIM905
 _DATE_EXAMPLE = "Write it like 2024-03-27 or 27 Mar 2024."
 
 
 def folded(text: str) -> str:
     """Text without the differences that carry no meaning: case, spacing, width and the kind of dash."""
-    return " ".join(re.sub("[‐-―−]", "-", unicodedata.normalize("NFKC", text)).casefold().split())
+    return re.sub("[‐-―−]", "-", simplified(text))
 
 
 def typed_number(text: str) -> float:
@@ -31,13 +30,13 @@ def typed_number(text: str) -> float:
 
 def typed_date(text: str) -> dt.date:
     """A date in any order that allows one reading. With dots, the day comes before the month."""
-    plain = re.sub(r"(?<=\d)(st|nd|rd|th)\b", "", folded(text))
+    plain = re.sub(r"(?<=\d)(st|nd|rd|th)\b", "", unaccented(folded(text)))
     parts = re.findall(r"\d+|[a-z]+", re.sub(r"^(\d{4})(\d\d)(\d\d)$", r"\1-\2-\3", plain))
     years = [part for part in parts if part.isdecimal() and len(part) == 4]
     others = [part for part in parts if part not in years]
     if len(years) != 1 or len(others) != 2 or any(part.isdecimal() and len(part) > 2 for part in others):
         raise Refusal(f'"{text.strip()}" is not a full date with a four-digit year.', _DATE_EXAMPLE)
-    first, second = (int(part) if part.isdecimal() else _month(part) for part in others)
+    first, second = (int(part) if part.isdecimal() else month_named(part) for part in others)
     if not any(part.isdecimal() for part in others):
         readings = []
     elif not others[1].isdecimal():
@@ -55,7 +54,7 @@ def typed_date(text: str) -> dt.date:
 
 
 def date_text(date: dt.date) -> str:
-    return f"{date.day} {_MONTHS[date.month - 1].title()} {date.year}"
+    return f"{date.day} {month_name(date.month)} {date.year}"
 
 
 def years_by_anniversary(start: dt.date, end: dt.date) -> float:
@@ -63,10 +62,6 @@ def years_by_anniversary(start: dt.date, end: dt.date) -> float:
     whole = end.year - start.year - ((end.month, end.day) < (start.month, start.day))
     anniversary = _date(start.year + whole, start.month, start.day) or dt.date(start.year + whole, 3, 1)
     return whole + (end - anniversary).days / DAYS_PER_YEAR
-
-
-def _month(word: str) -> int:
-    return next((number for number, name in enumerate(_MONTHS, 1) if len(word) >= 3 and name.startswith(word)), 0)
 
 
 def _date(year: int, month: int, day: int) -> dt.date | None:

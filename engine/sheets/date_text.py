@@ -2,10 +2,9 @@
 
 import datetime as dt
 import re
-from functools import cache
 
 from engine.sheets.grid import Cell
-from engine.sheets.words import caseless, unaccented
+from engine.spelling import caseless, month_named
 
 Parts = tuple[int, int, int]  # year, month, day
 # A date's parts if it is written day first, month first and year first.
@@ -14,33 +13,6 @@ Candidates = tuple[Parts, Parts, Parts]
 NO_PARTS: Parts = (0, 0, 0)
 NOT_A_DATE: Candidates = (NO_PARTS, NO_PARTS, NO_PARTS)
 
-# English, German, the Nordic languages, Dutch, French, Spanish, Italian, Portuguese, Polish, Turkish and Russian;
-# then Czech, Hungarian, Greek and Ukrainian.
-_MONTHS = (
-    "january januar januari jänner janvier enero gennaio janeiro tammikuuta stycznia styczeń ocak января январь "
-    "ledna leden január ιανουαρίου ιανουάριος січня",
-    "february februar februari février febrero febbraio fevereiro helmikuuta lutego luty şubat февраля февраль "
-    "luty února únor φεβρουαρίου φεβρουάριος лютого",
-    "march märz maerz mrz mars marts maart mrt marzo março maaliskuuta marca marzec mart марта "
-    "března březen március μαρτίου μάρτιος березня",
-    "april avril abril aprile huhtikuuta kwietnia kwiecień nisan апреля апрель "
-    "dubna duben április απριλίου απρίλιος квітня",
-    "may mai maj mei mayo maggio maio toukokuuta maja mayıs мая май května květen május μαΐου μάιος травня",
-    "june juni juin junio giugno junho kesäkuuta czerwca czerwiec haziran июня июнь "
-    "června červen június ιουνίου ιούνιος червня",
-    "july juli juillet julio luglio julho heinäkuuta lipca lipiec temmuz июля июль "
-    "července červenec július ιουλίου ιούλιος липня",
-    "august augusti augustus août agosto elokuuta sierpnia sierpień ağustos августа "
-    "elo srpna srpen augusztus αυγούστου αύγουστος серпня",
-    "september septembre septiembre settembre setembro syyskuuta września wrzesień eylül сентября сентябрь "
-    "září szeptember setiembre σεπτεμβρίου σεπτέμβριος вересня",
-    "october oktober octobre octubre ottobre outubro lokakuuta października ekim октября октябрь "
-    "październik října říjen οκτωβρίου οκτώβριος жовтня",
-    "november novembre noviembre novembro marraskuuta listopada kasım ноября ноябрь "
-    "listopadu νοεμβρίου νοέμβριος листопада",
-    "december dezember desember décembre diciembre dicembre dezembro joulukuuta grudnia aralık декабря декабрь "
-    "grudzień prosince prosinec δεκεμβρίου δεκέμβριος грудня",
-)
 _ROMAN_MONTHS = ("i", "ii", "iii", "iv", "v", "vi", "vii", "viii", "ix", "x", "xi", "xii")
 _FILLERS = re.compile(
     "st|nd|rd|th|er|de|del|of|den|le|г|года|r|roku|[년월일年月日火水木金土]|"
@@ -117,13 +89,3 @@ def _from_digits(digits: str) -> Candidates:
         return _certain(int(digits[:4]), int(digits[4:6]), int(digits[6:]))
     first, second, year = int(digits[:-6]), int(digits[-6:-4]), int(digits[-4:])
     return ((year, second, first), (year, first, second), NO_PARTS) if year >= 1800 else NOT_A_DATE
-
-
-@cache
-def month_named(word: str) -> int:
-    """0 unless the word begins the name of just one month."""
-    start = unaccented(caseless(word))
-    names = {name: month for month, names in enumerate(_MONTHS, 1) for name in unaccented(caseless(names)).split()}
-    # "Mar" is March, though the Finnish November begins so too.
-    months = {month for name, month in names.items() if name.startswith(start) and len(start) >= 3 + ("kuuta" in name)}
-    return names.get(start) or (months.pop() if len(months) == 1 else 0)

@@ -18,6 +18,7 @@ from engine.sheets.grid import Cell, Cells
 from engine.sheets.numbers import number_readings
 from engine.sheets.read_column import ReadColumn, unreadable_lines
 from engine.sheets.words import text_of
+from engine.spelling import month_name
 
 DateOrder = Literal["dmy", "mdy", "ymd"]
 ORDERS: dict[DateOrder, str] = {"dmy": "day first", "mdy": "month first", "ymd": "year first"}
@@ -200,7 +201,9 @@ def _order_question(name: str, cells: Cells, readings: DateReadings, orders: lis
     options = []
     for order, date in zip(orders, dates[example].tolist(), strict=True):
         key, words = list(ORDERS.items())[order]
-        options.append(Option(words.capitalize() + (f": {date.day} {date:%B %Y}" if date else ""), key))
+        options.append(
+            Option(words.capitalize() + (f": {date.day} {month_name(date.month)} {date.year}" if date else ""), key)
+        )
     mixed = readings.misfits[orders].min() > 0
     return Question(
         ("date_order",),

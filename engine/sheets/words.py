@@ -1,11 +1,11 @@
 """Comparing what people type, and the ways in which they say that there is no value."""
 
 import re
-import unicodedata
 from collections.abc import Iterable
 from typing import TypeVar
 
 from engine.columns import number_text
+from engine.spelling import simplified, unaccented
 
 Item = TypeVar("Item")
 Value = str | float | bool  # a cell's value, as a study file gives it
@@ -32,14 +32,9 @@ def text_of(value: object) -> str:
     return number_text(value) if isinstance(value, float) else str(value)
 
 
-def caseless(text: str) -> str:
-    # Turkish has a dotted capital and a dotless small i.
-    return unicodedata.normalize("NFKC", text).casefold().replace("ı", "i").replace("i\u0307", "i")
-
-
 def folded(value: object) -> str:
     """Equal for spellings that differ only in case, spacing or a final full stop, and for 1, "1", "01" and "1.0"."""
-    text = " ".join(caseless(text_of(value)).split())
+    text = simplified(text_of(value))
     if text.endswith(".") and text[-2:-1].isalpha():
         return text[:-1]
     whole = _WHOLE_NUMBER.fullmatch(text)
@@ -78,11 +73,6 @@ class ByHeading(dict[str, Item]):
 
     def __contains__(self, name: object) -> bool:
         return super().__contains__(name) or heading_among(str(name), self) is not None
-
-
-def unaccented(text: str) -> str:
-    letters = (letter for letter in unicodedata.normalize("NFD", text) if not unicodedata.combining(letter))
-    return unicodedata.normalize("NFC", "".join(letters))
 
 
 def heading_words(heading: str) -> str:
