@@ -57,8 +57,7 @@ class DataFile:
             is_markup = re.match(r"(?is)[\s\ufeff]*<(\?xml|!|html|head|body|table|meta|style|div)", text.read(500))
             text.seek(0)
             if is_markup:
-                row_count = sum(bytes(piece).count(b"<tr") for piece in _pieces(self.content))
-                return read_web_page(text, row_count, progress)
+                return read_web_page(text, len(self.content), progress)
             return read_delimited(text, self._line_count(), separator, progress)
         except UnicodeError as error:
             raise Refusal(

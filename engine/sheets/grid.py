@@ -42,8 +42,8 @@ class Cells:
         if kept.all():
             return self
         chosen = np.flatnonzero(kept)
-        places = np.full(len(kept), -1, np.int32)
-        places[chosen] = np.arange(len(chosen), dtype=np.int32)
+        places = np.full(len(kept), -1, self.codes.dtype)
+        places[chosen] = np.arange(len(chosen))
         if isinstance(self.values, PackedTexts):
             return Cells(self.spread(places, -1), self.values.take(chosen))
         values: list[Cell] = []

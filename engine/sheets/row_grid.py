@@ -19,8 +19,8 @@ _CELLS_AT_ONCE = 10_000  # few enough to stay in the processor's cache
 _MOST_REMEMBERED = 50_000
 
 
-def grid_from_rows(rows: Iterable[Sequence[object]], expected_rows: int, progress: Progress) -> Grid:
-    """Rows may differ in length."""
+def grid_from_rows(rows: Iterable[Sequence[object]], progress: Progress) -> Grid:
+    """Rows may differ in length. `progress` is for the work after the last row: their source reports its own."""
     columns: list[tuple[Codebook, list[IntArray]]] = []
     lengths = array("i")
     height, remaining = 0, iter(rows)
@@ -33,10 +33,9 @@ def grid_from_rows(rows: Iterable[Sequence[object]], expected_rows: int, progres
         for book, pieces in columns:
             pieces.append(book.codes(next(cells, ()) or [""] * len(batch)))
         height += len(batch)
-        progress(0.9 * min(height / max(expected_rows, 1), 1.0), "Reading the rows")
     found: list[Cells] = []
     for book, pieces in columns:
-        progress(0.9 + 0.1 * len(found) / len(columns), "Reading the rows")
+        progress(len(found) / len(columns), "Reading the rows")
         values = book.values()
         found.append(Cells(np.concatenate(pieces), values).only(np.fromiter((value != "" for value in values), bool)))
         pieces.clear()

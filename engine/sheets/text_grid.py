@@ -54,20 +54,24 @@ class _TextColumn:
         run = np.concatenate(self._waiting)
         if self._repeats:
             codes, run = numbered(run)
-            self._run_codes.append(codes)
+            self._run_codes.append(codes.astype(_narrowest(len(run))))
             self._repeats = len(run) < len(codes) / 2
         self._run_texts.append(run)
         self._waiting, self._waiting_rows = [], 0
 
     def finished(self) -> Cells:
         merged, distinct = numbered(np.concatenate(self._run_texts + self._waiting))
-        pieces = []
+        merged, pieces = merged.astype(_narrowest(len(distinct)), copy=False), []
         for codes, texts in zip(self._run_codes, self._run_texts, strict=False):
             pieces.append(merged.take(codes))
             merged = merged[len(texts) :]
         values = PackedTexts(distinct, self.unpackable.values())
         cells = Cells(np.concatenate([*pieces, merged]), list(values) if len(values) <= _FEW_VALUES else values)
         return cells.only(values.filled())
+
+
+def _narrowest(value_count: int) -> type[np.int16 | np.int32]:
+    return np.int16 if value_count < np.iinfo(np.int16).max else np.int32
 
 
 def _distribute(block: Block, columns: Sequence[_TextColumn]) -> None:

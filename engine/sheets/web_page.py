@@ -6,23 +6,25 @@ from dataclasses import replace
 from html.parser import HTMLParser
 
 from engine.errors import Refusal
-from engine.progress import Progress
+from engine.progress import Progress, portion
 from engine.sheets.grid import Grid
 from engine.sheets.limits import MOST_COLUMNS
 from engine.sheets.row_grid import grid_from_rows
 
 
-def read_web_page(text: io.TextIOWrapper, row_count: int, progress: Progress) -> Grid:
-    grid = grid_from_rows(_rows(text), row_count, progress)
+def read_web_page(text: io.TextIOWrapper, size: int, progress: Progress) -> Grid:
+    grid = grid_from_rows(_rows(text, size, portion(progress, 0, 0.95)), portion(progress, 0.95, 1))
     if not grid.columns:
         raise Refusal("It is a web page or XML with no table that can be read.", "Open it in Excel and save as .xlsx.")
     return replace(grid, encoding=text.encoding)
 
 
-def _rows(text: io.TextIOWrapper) -> Iterator[list[str]]:
-    table = _TableParser()
+def _rows(text: io.TextIOWrapper, size: int, progress: Progress) -> Iterator[list[str]]:
+    table, done = _TableParser(), 0
     while piece := text.read(100_000):
+        progress(done / size, "Reading the rows")
         table.feed(piece)
+        done += len(piece)
         yield from table.finished
         table.finished.clear()
     table.close()

@@ -1,103 +1,65 @@
 """What the workbook reader does not report about an .xlsx sheet, found in one pass over its XML."""
 
-import io
-import posixpath
 import re
-import zipfile
 from collections import defaultdict
-from collections.abc import Iterator
-from dataclasses import dataclass
-from xml.etree import ElementTree
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 
-from engine.progress import Progress
-from engine.sheets.grid import column_letter
 from engine.sheets.limits import check_extent
-
-WORKBOOK_PART = "xl/workbook.xml"
 
 _ADDRESS = re.compile(rb"""\sr=["']([A-Z]*)(\d+)["']""")
 _HIDDEN_ROW = re.compile(rb"""<(?:\w+:)?row\s[^>]*?(?:hidden=["'](?:1|true)|\sht=["']0["'])[^>]*>""")
 _FORMULA = re.compile(
     rb"<(?:\w+:)?c(\s[^>]*)>\s*<(?:\w+:)?f\b[^>]*?(?:/>|>[^<]*</(?:\w+:)?f>)\s*(?:<(?:\w+:)?v\b[^>/]*>([^<]*))?"
 )
-_EMPTY_CELL = re.compile(rb"<(?:\w+:)?c\s[^>]*?(?:/>|></(?:\w+:)?c>)")
 
 
-@dataclass(frozen=True, slots=True)
+class SparseSheet(Exception):
+    """Its rectangle is far larger than its contents, so the reader must not be given it."""
+
+
 class Survey:
-    hidden_rows: list[int]
-    uncalculated: dict[str, list[int]]
-    dates_from_1904: bool
-    is_sparse: bool  # its rectangle is far larger than its contents
+    def __init__(self, workbook_xml: bytes, sheet_size: int) -> None:
+        self.dates_from_1904 = re.search(rb"""date1904=["'](1|true)""", workbook_xml) is not None
+        self.hidden_rows: list[int] = []
+        self._recalculates = re.search(rb"""fullCalcOnLoad=["'](1|true)""", workbook_xml) is not None
+        self._results: defaultdict[bytes, dict[int, bytes | None]] = defaultdict(dict)  # of formulas, by column and row
+        self._most_cells = max(1_000_000, sheet_size // 10)
+        self._height = self._width = 1
 
+    def passing(self, pieces: Iterable[bytes]) -> Iterator[bytes]:
+        """Hands on each piece once it is known to be safe. A sparse sheet is surveyed to its end before it raises."""
+        is_sparse = False
+        for xml in pieces:
+            self._measure(xml)
+            self._note_hidden_rows_and_formulas(xml)
+            is_sparse = self._height * self._width > self._most_cells or self._width > 1_000
+            if not is_sparse:
+                check_extent(self._height, self._width)
+                yield xml
+        if is_sparse:
+            raise SparseSheet
 
-@dataclass(frozen=True, slots=True)
-class Compacted:
-    content: bytes
-    rows: list[int]  # where each row and column was
-    letters: list[str]
+    def uncalculated(self) -> dict[str, list[int]]:
+        """The rows of each column whose formulas have no result."""
+        rows = {letters.decode(): _uncalculated(found, self._recalculates) for letters, found in self._results.items()}
+        return {letters: found for letters, found in rows.items() if found}
 
+    def _measure(self, xml: bytes) -> None:
+        last_cells = [found.groups() for row in xml.split(b"row>") if (found := _ADDRESS.match(row, row.rfind(b" r=")))]
+        if last_cells:
+            letters, rows = zip(*last_cells, strict=True)
+            self._height = max(self._height, *map(int, rows))
+            self._width = max(self._width, *map(column_number, set(letters)))
 
-def survey(archive: zipfile.ZipFile, sheet: str, progress: Progress) -> Survey:
-    part, workbook = _sheet_part(archive, sheet), archive.read(WORKBOOK_PART)
-    hidden: list[int] = []
-    results: defaultdict[bytes, dict[int, bytes | None]] = defaultdict(dict)
-    height, last_letters = 0, {b"A"}
-    for xml in _whole_rows(archive, part, progress):
-        for row in xml.split(b"row>"):
-            if last := _ADDRESS.match(row, row.rfind(b" r=")):
-                last_letters.add(last[1])
-                height = max(height, int(last[2]))
-        if _holds(xml, b"den=") or _holds(xml, b't="0'):
-            hidden += [int(found[2]) for tag in _HIDDEN_ROW.findall(xml) if (found := _ADDRESS.search(tag))]
+    def _note_hidden_rows_and_formulas(self, xml: bytes) -> None:
+        if _holds(xml, b"n=") or (_holds(xml, b'ht="') and _holds(xml, b't="0')):
+            self.hidden_rows += [int(found[2]) for tag in _HIDDEN_ROW.findall(xml) if (found := _ADDRESS.search(tag))]
         if _holds(xml, b"f>"):
             for attributes, result in _FORMULA.findall(xml):
                 if cell := _ADDRESS.search(attributes):
-                    results[cell[1]][int(cell[2])] = result or (b"" if b't="str"' in attributes else None)
-    width = max(map(_column_number, last_letters))
-    is_sparse = height * width > max(1_000_000, part.file_size // 10) or width > 1_000
-    if not is_sparse:
-        check_extent(height, width)
-    recalculates = re.search(rb"""fullCalcOnLoad=["'](1|true)""", workbook) is not None
-    uncalculated = {
-        letters.decode(): rows for letters, found in results.items() if (rows := _uncalculated(found, recalculates))
-    }
-    return Survey(hidden, uncalculated, re.search(rb"""date1904=["'](1|true)""", workbook) is not None, is_sparse)
-
-
-def compacted(archive: zipfile.ZipFile, sheet: str, progress: Progress) -> Compacted:
-    """The workbook with the sheet's empty rows and columns closed up.
-
-    The reader allocates a sheet's whole rectangle, so one stray cell far from the table would take gigabytes.
-    """
-    part = _sheet_part(archive, sheet)
-    used_rows: set[bytes] = set()
-    used_columns: set[bytes] = set()
-    for xml in _whole_rows(archive, part, progress):
-        for letters, row in _ADDRESS.findall(_EMPTY_CELL.sub(b"", xml)):
-            if letters:
-                used_columns.add(letters)
-                used_rows.add(row)
-    check_extent(len(used_rows), len(used_columns))
-    new_rows = {row: b"%d" % place for place, row in enumerate(sorted(used_rows, key=int), 1)}
-    new_columns = {
-        letters: column_letter(place).encode() for place, letters in enumerate(sorted(used_columns, key=_column_number))
-    }
-
-    def moved(address: re.Match[bytes]) -> bytes:
-        return b' r="%s%s"' % (new_columns.get(address[1], b""), new_rows.get(address[2], b"1"))
-
-    content = io.BytesIO()
-    with zipfile.ZipFile(content, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as copy:
-        for other in archive.infolist():
-            if other is not part:
-                copy.writestr(other.filename, archive.read(other))
-        with copy.open(part.filename, "w") as target:
-            for xml in _whole_rows(archive, part, progress):
-                target.write(_ADDRESS.sub(moved, _EMPTY_CELL.sub(b"", xml)))
-    return Compacted(content.getvalue(), [int(row) for row in new_rows], [letters.decode() for letters in new_columns])
+                    self._results[cell[1]][int(cell[2])] = result or (b"" if b't="str"' in attributes else None)
 
 
 def _holds(xml: bytes, mark: bytes) -> bool:
@@ -116,27 +78,5 @@ def _uncalculated(results: dict[int, bytes | None], recalculates: bool) -> list[
     return [row for row, result in results.items() if result is None]
 
 
-def _column_number(letters: bytes) -> int:
+def column_number(letters: bytes) -> int:
     return sum((letter - ord("A") + 1) * 26**power for power, letter in enumerate(reversed(letters)))
-
-
-def _sheet_part(archive: zipfile.ZipFile, sheet: str) -> zipfile.ZipInfo:
-    sheets = ElementTree.fromstring(archive.read(WORKBOOK_PART)).iterfind(".//{*}sheet")
-    links = {entry.get("name"): link for entry in sheets for key, link in entry.items() if key.endswith("}id")}
-    relations = ElementTree.fromstring(archive.read("xl/_rels/workbook.xml.rels"))
-    target = {relation.get("Id"): relation.get("Target", "") for relation in relations}[links[sheet]]
-    name = posixpath.normpath(posixpath.join("/xl", target)).lstrip("/")
-    return {part.filename.casefold(): part for part in archive.infolist()}[name.casefold()]
-
-
-def _whole_rows(archive: zipfile.ZipFile, part: zipfile.ZipInfo, progress: Progress) -> Iterator[bytes]:
-    """The sheet's XML in pieces that end where a row does."""
-    unfinished: list[bytes] = []
-    with archive.open(part) as stream:
-        while piece := stream.read(250_000):
-            progress(stream.tell() / part.file_size, "Looking through the sheet")
-            if (end := piece.rfind(b"row>")) >= 0:
-                yield b"".join([*unfinished, piece[: end + 4]])
-                unfinished, piece = [], piece[end + 4 :]
-            unfinished.append(piece)
-    yield b"".join(unfinished)

@@ -83,7 +83,7 @@ def test_a_text_file_gives_the_sheet_that_its_rows_do(tmp_path, seed, ending, qu
     csv.writer(text, lineterminator=ending, quoting=quoting).writerows(messy_table(seed))
     (tmp_path / "a.csv").write_bytes(text.getvalue().encode())
     fast = read_sheet(tmp_path / "a.csv")
-    grid = replace(grid_from_rows(plain_rows(text.getvalue()), ROWS, silent), separator=",")
+    grid = replace(grid_from_rows(plain_rows(text.getvalue()), silent), separator=",")
     general = Sheet(replace(fast.table, grid=grid, layout=find_layout(grid, None)), FOUND, silent)
     assert contents(fast.table.grid) == contents(grid)
     assert findings(fast) == findings(general)
@@ -107,7 +107,7 @@ def test_any_text_is_split_as_the_csv_module_splits_it(separator):
 
 def test_a_cell_of_many_lines_may_cross_the_end_of_a_block():
     text = "a,b\n" + "".join(f'{row},"one\ntwo\r\n\nthree"\n' for row in range(600)) + "\n" * 7_000 + "x"
-    assert contents(fast_grid(text)) == contents(grid_from_rows(plain_rows(text), 1, silent))
+    assert contents(fast_grid(text)) == contents(grid_from_rows(plain_rows(text), silent))
 
 
 @pytest.mark.parametrize("cell", ['"open', '"shut"early', "x" * 200_000], ids=["open", "early", "long"])
