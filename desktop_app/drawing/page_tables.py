@@ -48,7 +48,7 @@ def add_table(flow: Flow, table: Table, progress: Progress) -> None:
 
 def _column_groups(fields: Sequence[Field], needs: Sequence[ColumnNeeds], width: float) -> list[list[int]]:
     """Columns that cannot fit side by side go in further tables, after the columns that name each row."""
-    if sum(need.least for need in needs) <= width:
+    if sum(need.squeezed for need in needs) <= width:
         return [list(range(len(fields)))]
     naming = takewhile(lambda field: field.style in (Style.TEXT, Style.TIME, Style.WHOLE), fields[:3])
     repeated = list(range(max(len(list(naming)), 1)))

@@ -47,7 +47,10 @@ class DropDown(QComboBox):
 
     def showPopup(self) -> None:
         self._typed = ""
-        self.view().installEventFilter(self)
+        view = self.view()
+        view.installEventFilter(self)
+        widest = view.sizeHintForColumn(0) + view.verticalScrollBar().sizeHint().width()
+        view.setMinimumWidth(min(widest, self.window().width() * 2 // 3))
         super().showPopup()
 
     def keyPressEvent(self, event: QKeyEvent) -> None:

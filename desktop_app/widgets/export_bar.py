@@ -46,8 +46,8 @@ class ExportBar(QWidget):
         column = QVBoxLayout(self)
         column.addLayout(self.row)
         column.addWidget(JobBar(self.runner))
-        column.addWidget(self._status, alignment=Qt.AlignmentFlag.AlignRight)
-        self._status.setWordWrap(False)
+        column.addWidget(self._status)
+        self._status.setAlignment(Qt.AlignmentFlag.AlignRight)
         self.runner.busy_changed.connect(self._enable)
         self.offer(())
 

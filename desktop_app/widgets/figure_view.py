@@ -2,10 +2,13 @@
 
 from PySide6.QtCore import QTimer
 from PySide6.QtGui import QPaintEvent, QResizeEvent
-from PySide6.QtWidgets import QSizePolicy
+from PySide6.QtWidgets import QScrollArea, QSizePolicy
 
+from desktop_app.drawing.plot_drawing import PlotDrawing
 from desktop_app.drawing.plots import PlotView
-from engine.results.figures import Figure
+from engine.results.figures import Figure, Plot
+
+_FLATTEST = 0.65  # of its usual height
 
 
 class FigureView(PlotView):
@@ -31,4 +34,16 @@ class FigureView(PlotView):
     def _fit(self) -> None:
         if self._fitted_width != self.width():
             self._fitted_width = self.width()
-            self.setFixedHeight(self.needed_height(self.width()))
+            self.setFixedHeight(self._height_in_sight(self.needed_height(self.width())))
+
+    def _height_in_sight(self, needed: int) -> int:
+        """On a short screen a plot is flattened, so that it can be seen whole with its title."""
+        page = self.parentWidget()
+        while page is not None and not isinstance(page, QScrollArea):
+            page = page.parentWidget()
+        if page is None or not isinstance(self.figure, Plot):
+            return needed
+        room = page.height() - 3 * self.fontMetrics().height()
+        if room >= needed or room < _FLATTEST * needed:
+            return needed
+        return room if PlotDrawing(self.figure, self.width(), room, self.text_size).fits else needed

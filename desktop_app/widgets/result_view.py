@@ -5,8 +5,9 @@ from functools import partial
 
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QPalette
-from PySide6.QtWidgets import QComboBox, QFrame, QHBoxLayout, QScrollArea, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QFrame, QHBoxLayout, QScrollArea, QVBoxLayout, QWidget
 
+from desktop_app.widgets.drop_down import DropDown
 from desktop_app.widgets.export_bar import ExportBar
 from desktop_app.widgets.result_sections import FigureSection, Section, TableSection, opening_section
 from engine.results.display import provenance, shown_tables
@@ -23,9 +24,8 @@ class ResultView(QWidget):
         super().__init__()
         self.result: Result | None = None
         self.bar = ExportBar()
-        self.contents = QComboBox(maxVisibleItems=25, minimumContentsLength=8)
+        self.contents = DropDown()
         self.contents.setAccessibleName("Go to")
-        self.contents.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
         self.scroller = QScrollArea(widgetResizable=True)
         self.scroller.setAccessibleName("Result")
         self.scroller.setFrameShape(QFrame.Shape.NoFrame)

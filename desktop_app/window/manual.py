@@ -47,6 +47,10 @@ class Manual(QDialog):
                 spacing.setTopMargin(18)
                 spacing.setBottomMargin(6)
                 QTextCursor(block).mergeBlockFormat(spacing)
+            if block.blockFormat().nonBreakableLines():  # one long line of code would make the whole page scroll
+                wrapping = QTextBlockFormat()
+                wrapping.setNonBreakableLines(False)
+                QTextCursor(block).mergeBlockFormat(wrapping)
             block = block.next()
         for frame in document.rootFrame().childFrames():
             if isinstance(frame, QTextTable):

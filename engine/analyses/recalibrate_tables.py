@@ -5,6 +5,7 @@ from math import nan
 
 import numpy as np
 
+from engine.analyses.model_terms import TERM_FIELD, coefficient_titles
 from engine.analyses.recalibrate_findings import Recalibrated
 from engine.analyses.validate_tables import OBSERVED, observed_cells, outside_range
 from engine.cohort.cohort import Cohort
@@ -84,15 +85,15 @@ def _samples(found: Recalibrated) -> Table:
 
 def _effects(found: Recalibrated, parent: Fit) -> Table:
     """What recalibration held fixed is whatever it did not estimate again."""
-    rows = []
+    rows, title_of = [], coefficient_titles(parent.terms)
     for place, part in enumerate(parent.estimates):
         for term in (name for name in part.names if name not in found.fit.estimates[place].names):
-            row: Cells = {"cause": part.cause, "term": term}
+            row: Cells = {"cause": part.cause, "term": term, "label": title_of(term)}
             for name, fit in (("cohort", parent), ("period", found.period), ("recalibrated", parent)):
                 row |= _ratio_cells(name, fit, place, term) if name in found.labels else {}
             rows.append(row)
     fields = [Field("cause", "Cause")] if len(parent.estimates) > 1 else []
-    fields.append(Field("term", "Term"))
+    fields.append(TERM_FIELD)
     for name, label in found.labels.items():
         fields.append(Field(name, label, Style.NUMBER, 3, (f"{name}_lower", f"{name}_upper")))
     note = "The recalibrated model keeps the cohort model's effects. A spline's terms mean little one by one."

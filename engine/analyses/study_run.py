@@ -49,7 +49,9 @@ def run_study(workspace: Workspace, progress: Progress) -> list[Step]:
 
 
 def _titled(result: Result, name: str | None) -> Result:
-    return result if name is None else replace(result, title=f"{name}: {result.title}")
+    if name in (None, result.title.partition(",")[0]):  # "Table 1, by stage" has its name already
+        return result
+    return replace(result, title=f"{name}: {result.title}")
 
 
 @contextmanager

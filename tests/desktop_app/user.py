@@ -4,6 +4,8 @@ import os
 from itertools import count
 from pathlib import Path
 
+from PySide6.QtCore import QSize
+
 from tests.desktop_app import driving
 from tests.desktop_app.driving import (
     answer_file_dialogs,
@@ -13,6 +15,8 @@ from tests.desktop_app.driving import (
     settle,
     visible_text,
 )
+
+SMALLEST_SCREEN = QSize(910, 480)  # 1366 x 768 at 150%, less a title bar
 
 
 class User:
@@ -34,6 +38,7 @@ class User:
 
     def looks(self):
         front = open_dialog() or self.window
+        assert front.minimumSizeHint().boundedTo(SMALLEST_SCREEN) == front.minimumSizeHint()
         if folder := os.environ.get("SURVIVAL_DESK_SCREENSHOTS"):
             self.qtbot.wait(200)
             front.grab().save(str(Path(folder) / f"{self._name}_{next(self._shots):02}.png"))

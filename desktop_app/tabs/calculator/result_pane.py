@@ -63,6 +63,7 @@ class ResultPane(QWidget):
         self._copy, self._pdf = QPushButton("&Copy note"), QPushButton("&Save as PDF…")
         self.print_button = primary_button("&Print…")
         self._problems, self._status = plain_label(role="caution"), plain_label(role="hint")
+        self._status.setAlignment(Qt.AlignmentFlag.AlignRight)
         self._at.set_name("Outlook at")
         self._population.set_name("General population")
         self._at.box.setMinimumContentsLength(17)
@@ -82,7 +83,7 @@ class ResultPane(QWidget):
         top.addStretch()
         bottom.addWidget(self._hide)
         bottom.addWidget(self._large)
-        bottom.addWidget(self._status, 1)
+        bottom.addStretch()
         for button in (self._copy, self._pdf, self.print_button):
             bottom.addWidget(button)
         column.setContentsMargins(20, 10, 12, 9)
@@ -90,6 +91,7 @@ class ResultPane(QWidget):
         column.addLayout(top)
         column.addWidget(self._problems)
         column.addWidget(self._stack, 1)
+        column.addWidget(self._status)
         column.addLayout(bottom)
 
     def _connect(self) -> None:
@@ -115,7 +117,7 @@ class ResultPane(QWidget):
             )
             self._at.set_options(offered)
             self._at.set_value(outlook and outlook.horizon)
-        self._status.clear()
+        self._report("")
         self._present()
 
     def say(self, heading: str, detail: str = "") -> None:
@@ -151,7 +153,7 @@ class ResultPane(QWidget):
     def _copy_note(self) -> None:
         if self.outlook is not None:
             QGuiApplication.clipboard().setText(record_note(self.outlook, self._patient_label()))
-            self._status.setText("The note is on the clipboard.")
+            self._report("The note is on the clipboard.")
 
     def _save_pdf(self) -> None:
         if self.outlook is None:
@@ -162,7 +164,11 @@ class ResultPane(QWidget):
             JobRunner(self).start(lambda _: save_patient_pages(path, page, surroundings), lambda _: self._saved(path))
 
     def _saved(self, path: Path) -> None:
-        self._status.setText(f'Saved as "{path.name}".')
+        self._report(f'Saved as "{path.name}".')
+
+    def _report(self, outcome: str) -> None:
+        self._status.setText(outcome)
+        self._status.setVisible(bool(outcome))
 
     def _print(self) -> None:
         if self.outlook is not None:

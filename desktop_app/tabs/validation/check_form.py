@@ -3,6 +3,7 @@
 from itertools import count
 from typing import Any
 
+from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QPushButton
 
 from desktop_app.tabs.validation.model_fields import CauseMatcher, ModelChoice
@@ -60,6 +61,11 @@ class CheckForm(RequestForm):
         opener.setToolTip("Check the model on other patients: an external cohort")
         opener.clicked.connect(self._open_spreadsheet)
         self.body.addWidget(opener)
+
+    def showEvent(self, event: QShowEvent) -> None:
+        super().showEvent(event)
+        self.model.refresh()
+        self.model.offer_own_model()
 
     def add_outcome(self) -> None:
         self._cause = self.add("cause", "Outcome", Choice([(None, "All that the model covers")]))

@@ -63,6 +63,11 @@ class ModelChoice(Choice):
         self._library_runner.start(library_entries, self._offer_library)
         self._read_chosen()
 
+    def offer_own_model(self) -> None:
+        """Someone who has just fitted a model has most likely come to check that one."""
+        if self.value() is None and (own := self._own_models()):
+            self.set_value(own[-1])
+
     def _own_models(self) -> list[str]:
         models = (request for request in self._session.study.analyses if gives_model(request.kind))
         return [request.name for request in models if not (self._to_recalibrate and request.kind == "recalibrate")]

@@ -125,11 +125,11 @@ def limitations(outlook: Outlook) -> list[str]:
     uncertain = (
         "The interval covers chance in the model's data, not the differences between people."
         if outlook.limits is not None
-        else "The figures are themselves estimates, and may be too high or too low."
+        else "They are themselves estimates, and may be too high or too low."
     )
     lines = [f"These are averages for a group: nobody can tell which of the 100 any one person will be. {uncertain}"]
     if has_illness:
-        lines.append("They come from people treated years ago, and take no account of anything not listed.")
+        lines.append("The figures come from people treated years ago, and take no account of anything not listed.")
     if has_illness and outlook.meaning is Meaning.COMPLETE:
         lines.append(f'"{capitalised(wording.event_free)}" does not mean cured.')
     if outlook.meaning is Meaning.NET:

@@ -51,6 +51,7 @@ def test_registry_export_with_icd_codes_becomes_a_report(user, tmp_path):
     user.go_to("Table 1")
     user.choose("Compare groups of", "sex")
     assert {row["group"] for row in user.table("variables")} >= {"Female", "Male"}
+    user.choose("Compare groups of", "stage")
     user.go_to("Survival curves")
     (five,) = [row for row in user.table("incidence") if row["time"] == 5 and row["cause"] == "cancer"]
     assert five["estimate"] == pytest.approx(0.371471, abs=1e-6)  # R survival 3.5-3
@@ -62,6 +63,7 @@ def test_registry_export_with_icd_codes_becomes_a_report(user, tmp_path):
     user.click("Save PDF")
     user.click("Close")
     assert all(words in text_of(tmp_path / "report.pdf") for words in ("Table 1", "by stage", "Kaplan-Meier"))
+    assert "more columns" not in text_of(tmp_path / "report.pdf")
 
 
 def test_rotterdam_model_is_validated_on_gbsg_and_reaches_a_clinician(user, qtbot, monkeypatch, tmp_path):
@@ -80,7 +82,6 @@ def test_rotterdam_model_is_validated_on_gbsg_and_reaches_a_clinician(user, qtbo
     user.picks_file(resources.ROOT / "examples" / "gbsg.csv")
     user.click("Open another spreadsheet")
     import_trial(None, 686)
-    user.choose("Model", "Model 1")
     user.type_into("At (years from the start)", "5")
     user.click("Validate")
     (metrics,) = user.table("metrics")
@@ -100,6 +101,7 @@ def test_rotterdam_model_is_validated_on_gbsg_and_reaches_a_clinician(user, qtbo
     assert "are expected to be alive without recurrence" in clinician.looks()
     clinician.picks_file(tmp_path / "page.pdf")
     clinician.click("Save as PDF")
+    assert 'Saved as "page.pdf"' in clinician.looks()
     assert "Breast outlook" in text_of(tmp_path / "page.pdf")
     assert "never been validated" not in text_of(tmp_path / "page.pdf")
 
@@ -128,7 +130,6 @@ def test_colon_model_is_recalibrated(colon):
     assert [row["n"] for row in colon.table("fit")] == [6477]
     colon.go_to("Validation")
     colon.go_to("Recalibrate")
-    colon.choose("Model", "Model 1")
     colon.type_into("Judge on patients who started in, from", "1985")
     colon.type_into("Judge on patients who started in, to", "1985")
     colon.click("Recalibrate")
