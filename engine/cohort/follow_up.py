@@ -9,9 +9,10 @@ from engine import DAYS_PER_YEAR
 from engine.arrays import DAY, BoolArray, DateArray, FloatArray
 from engine.cohort.checks import Checks
 from engine.cohort.choices import TimeUnit
-from engine.cohort.start import OLDEST, Start, flag_future, years_between
+from engine.cohort.start import OLDEST, Start, flag_future
 from engine.columns import Dates, number_text
 from engine.errors import Option, Question, Refusal
+from engine.sheets.calendar_days import years_between
 from engine.sheets.words import heading_words
 
 PER_YEAR: dict[TimeUnit, float] = {"days": DAYS_PER_YEAR, "months": 12.0, "years": 1.0}

@@ -21,7 +21,7 @@ from engine.columns import Column, Labels, Numbers
 from engine.errors import Option, Question, Refusal, Unanswered
 from engine.progress import Progress, portion
 from engine.results.phrases import counted, rows_text
-from engine.sheets.dates import calendar_parts
+from engine.sheets.calendar_days import calendar_parts
 from engine.sheets.delimited import load_detector
 from engine.sheets.read_column import Problem
 from engine.sheets.reading import read_sheet
@@ -116,17 +116,16 @@ def _hidden_question(sheet: Sheet) -> Question:
 
 
 def _source(checks: Checks, start: Start | None, age: FloatArray | None, sex: Labels | Question | None) -> Source:
-    sheet, choices, roles = checks.sheet, checks.choices, dict(checks.roles)
-    columns: ByHeading[Column] = ByHeading({name: read.column for name, read in checks.read.items()})
+    sheet, choices, roles = checks.sheet.with_readings(checks.read), checks.choices, dict(checks.roles)
+    columns: ByHeading[Column] = ByHeading(sheet.columns)
     if age is not None and "birth_date" in roles and start is not None and "age" not in list(columns):
         columns["age"] = Numbers(age)
         roles.setdefault("age", "age")
     if start is not None and "start_date" in roles and "start_year" not in list(columns):
         columns["start_year"] = Numbers(np.where(np.isnat(start.dates), np.nan, calendar_parts(start.dates)[0]))
     skipped = set(sheet.rows[~checks.usable].tolist())
-    cells = (problem for name, read in checks.read.items() for problem in sheet.problems_in(name, read))
-    problems = [*checks.problems, *(problem for problem in cells if problem.row not in skipped)]
-    notes = [*sheet.table.layout.notes, *(note for read in checks.read.values() for note in read.notes), *checks.notes]
+    problems = [*checks.problems, *(problem for problem in sheet.problems if problem.row not in skipped)]
+    notes = [*sheet.notes, *checks.notes]
     if sheet.hidden.any() and choices.hidden_rows == "include":
         notes.append(f"{counted(int(sheet.hidden.sum()), 'row')} hidden in Excel: included.")
     if choices.checksum not in (None, sheet.table.checksum):
@@ -137,7 +136,7 @@ def _source(checks: Checks, start: Start | None, age: FloatArray | None, sex: La
         rows=sheet.rows,
         columns=columns,
         roles=roles,
-        questions={name: read.questions for name, read in checks.read.items() if read.questions},
+        questions=sheet.questions,
         problems=tuple(sorted(problems, key=lambda problem: problem.row)),
         notes=tuple(notes),
         simulated=choices.simulated,

@@ -7,13 +7,13 @@ from dataclasses import replace
 import msgspec
 import numpy as np
 
-from engine import DAYS_PER_YEAR
 from engine.arrays import BoolArray, DateArray, FloatArray
 from engine.cohort.cohort import Cohort
 from engine.columns import Column, Dates, Labels, Numbers
 from engine.errors import Refusal
 from engine.numerics.risk_sets import slack
 from engine.results.phrases import quoted, suggestion, years
+from engine.sheets.calendar_days import years_between
 from engine.sheets.words import Value, folded, text_of
 
 
@@ -73,13 +73,20 @@ def start_dates(cohort: Cohort) -> DateArray:
     return cohort.start
 
 
+def require_levels(name: str, labels: Labels, values: Iterable[Value]) -> None:
+    known = set(map(folded, labels.levels))
+    for value in values:
+        if folded(value) not in known:
+            raise Refusal(f'No patient has "{text_of(value)}" in "{name}".', suggestion(text_of(value), labels.levels))
+
+
 def _with_start_dates(cohort: Cohort) -> Cohort:
     """Beside a follow-up time the start may be missing, and then nothing says where a date falls in it."""
     return cohort.leave_out(np.isnat(start_dates(cohort)), "no start date")
 
 
 def _years_until(cohort: Cohort, date: dt.date) -> FloatArray:
-    return (np.datetime64(date, "D") - start_dates(cohort)) / np.timedelta64(1, "D") / DAYS_PER_YEAR
+    return years_between(start_dates(cohort), np.datetime64(date, "D"))
 
 
 def _censor(cohort: Cohort, end: FloatArray | float, reason: str) -> Cohort:
@@ -100,15 +107,9 @@ def _passes(cohort: Cohort, rule: Keep) -> BoolArray:
     passes = np.ones(len(cohort), bool)
     if rule.values is not None:
         labels = column.as_labels()
-        known = cohort.source.columns[rule.column].as_labels().levels
-        known_folded = set(map(folded, known))
+        # A misspelt level would otherwise drop its patients without a word.
+        require_levels(rule.column, cohort.source.columns[rule.column].as_labels(), rule.values)
         wanted = {folded(value) for value in rule.values}
-        for value in rule.values:
-            # A misspelt level would otherwise drop its patients without a word.
-            if folded(value) not in known_folded:
-                raise Refusal(
-                    f'No patient has "{text_of(value)}" in "{rule.column}".', suggestion(text_of(value), known)
-                )
         passes &= np.array([folded(level) in wanted for level in labels.levels])[labels.codes]
     if rule.min is not None:
         passes &= _beyond(column, rule.min, rule) >= 0

@@ -8,9 +8,9 @@ import numpy as np
 
 from engine.cohort.choices import Bands, CohortChoices
 from engine.cohort.cohort import Source
+from engine.cohort.selection import require_levels
 from engine.columns import Column, Labels, Numbers, number_text
 from engine.errors import Refusal
-from engine.results.phrases import suggestion
 from engine.sheets.words import ByHeading, Value, folded, text_of
 
 
@@ -33,7 +33,7 @@ def shaped(source: Source, choices: CohortChoices) -> Source:
         columns[source.heading(name)] = _moved_first(columns[source.heading(name)].as_labels(), levels)
     for name, level in choices.reference.items():
         labels = columns[source.heading(name)].as_labels()
-        _require(name, labels, level)
+        require_levels(name, labels, [level])
         columns[source.heading(name)] = _moved_first(labels, [level])
     return source
 
@@ -59,8 +59,8 @@ def banded(column: Column, bands: Bands) -> Labels:
 def _merged(name: str, labels: Labels, groups: Mapping[str, tuple[Value, ...]]) -> Labels:
     new_names: dict[str, str] = {}
     for new, old_levels in groups.items():
+        require_levels(name, labels, old_levels)
         for old in old_levels:
-            _require(name, labels, old)
             if new_names.setdefault(folded(old), new) != new:
                 raise Refusal(f'"{text_of(old)}" of "{name}" is merged into two levels.', "List it once.")
     renamed = [new_names.get(folded(level), level) for level in labels.levels]
@@ -71,8 +71,3 @@ def _merged(name: str, labels: Labels, groups: Mapping[str, tuple[Value, ...]]) 
 def _moved_first(labels: Labels, first: Iterable[Value]) -> Labels:
     places = {folded(level): place for place, level in enumerate(first)}
     return labels.with_levels(sorted(labels.levels, key=lambda level: places.get(folded(level), np.inf)))
-
-
-def _require(name: str, labels: Labels, level: Value) -> None:
-    if folded(level) not in map(folded, labels.levels):
-        raise Refusal(f'No patient has "{text_of(level)}" in "{name}".', suggestion(text_of(level), labels.levels))

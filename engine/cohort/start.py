@@ -5,12 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from engine import DAYS_PER_YEAR
 from engine.arrays import DAY, DateArray, FloatArray, IntArray
 from engine.cohort.checks import Checks
 from engine.columns import Dates, number_text
 from engine.errors import Refusal
-from engine.sheets.dates import NO_DATE, calendar_parts, dates_from
+from engine.sheets.calendar_days import NO_DATE, calendar_parts, dates_from, years_between
 from engine.sheets.read_column import ReadColumn
 from engine.spelling import month_named
 
@@ -22,10 +21,6 @@ class Start:
     dates: DateArray
     earliest: DateArray  # before `dates` where only the year or month is known
     column: str
-
-
-def years_between(earlier: DateArray, later: DateArray) -> FloatArray:
-    return (later - earlier) / np.timedelta64(1, "D") / DAYS_PER_YEAR
 
 
 def flag_future(checks: Checks, dates: DateArray, column: str) -> None:

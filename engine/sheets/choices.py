@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 import msgspec
 
-from engine.sheets.dates import DateOrder
+from engine.sheets.date_readings import DateOrder
 from engine.sheets.numbers import DecimalMark
 from engine.sheets.words import Value
 

@@ -8,7 +8,7 @@ from engine.arrays import BoolArray
 from engine.errors import Option, Question
 from engine.results.phrases import quoted
 from engine.sheets.choices import Kind
-from engine.sheets.dates import date_readings
+from engine.sheets.date_readings import date_readings
 from engine.sheets.grid import Cells
 from engine.sheets.numbers import NumberReadings, number_readings
 from engine.sheets.words import means_missing, means_unknown, text_of

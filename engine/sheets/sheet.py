@@ -1,5 +1,6 @@
 """A table of typed columns, with the questions and problems found in reading them."""
 
+from copy import copy
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -11,7 +12,8 @@ from engine.errors import Question, Refusal
 from engine.progress import Progress, portion, silent
 from engine.results.phrases import counted, rows_text, suggestion
 from engine.sheets.choices import Kind, ReadingChoices
-from engine.sheets.dates import DateEvidence, DateReadings, date_readings, read_dates
+from engine.sheets.date_readings import DateEvidence, DateReadings, date_readings
+from engine.sheets.dates import read_dates
 from engine.sheets.grid import Cells, Grid
 from engine.sheets.kinds import holds_codes, kind_question, likely_kind
 from engine.sheets.labels import read_labels
@@ -61,7 +63,7 @@ class Sheet:
             step = portion(progress, 0.7 + 0.3 * done / len(names), 0.7 + 0.3 * (done + 1) / len(names))
             step(0.0, "Reading the columns")
             self.read[name] = self._read_as(name, kinds[name], step)
-        self.columns: ByHeading[Column] = ByHeading({name: read.column for name, read in self.read.items()})
+        self.columns = _columns_of(self.read)
 
     @property
     def questions(self) -> dict[str, tuple[Question, ...]]:
@@ -93,6 +95,12 @@ class Sheet:
                     f'Open "{self.table.file}" in Excel and save it; that stores the results.',
                 )
         return faults
+
+    def with_readings(self, read: dict[str, ReadColumn[Column]]) -> "Sheet":
+        """The same sheet, once its columns have been read as their roles require."""
+        sheet = copy(self)
+        sheet.read, sheet.columns = read, _columns_of(read)
+        return sheet
 
     def heading(self, name: str) -> str:
         found = heading_among(name, self.table.layout.places)
@@ -165,3 +173,7 @@ class Sheet:
 
     def _by_heading(self, answers: dict[str, Item]) -> dict[str, Item]:
         return {self.heading(name): answer for name, answer in answers.items()}
+
+
+def _columns_of(read: dict[str, ReadColumn[Column]]) -> ByHeading[Column]:
+    return ByHeading({name: found.column for name, found in read.items()})

@@ -23,10 +23,11 @@ def measure():
     workbook, text = registry_file(GASTRIC_ROWS, ".xlsx"), registry_file(GASTRIC_ROWS)
     yield Measurement(
         f".xlsx to a checked cohort, {GASTRIC_ROWS:,} rows",
-        loading_time(workbook),
+        loading_time(workbook, time.perf_counter),
         "pandas with calamine, reading only",
-        best_time(lambda: pd.read_excel(workbook, engine="calamine"), 2),
-        ratio=1.3,
+        best_time(lambda: pd.read_excel(workbook, engine="calamine"), 2, time.perf_counter),
+        ratio=2,
+        remark="both by the clock; ours uses more than one core",
     )
     yield Measurement(f"CSV to a checked cohort, {GASTRIC_ROWS:,} rows", loading_time(text))
     for decimals, precision in ((4, "4 decimals"), (17, "full precision")):
@@ -56,9 +57,9 @@ def with_measurements(registry, decimals, columns=87):
     return path
 
 
-def loading_time(path):
+def loading_time(path, clock=time.process_time):
     choices = first_draft(path, None, silent).choices
-    return best_time(lambda: load_cohort(choices, path.parent, silent), 2)
+    return best_time(lambda: load_cohort(choices, path.parent, silent), 2, clock)
 
 
 def imported_in_window(path):
