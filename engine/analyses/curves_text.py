@@ -148,7 +148,8 @@ def methods(curves: GroupedCurves) -> str:
         "Kaplan-Meier method. The restricted mean is the area under the curve.",
     ]
     if competing:
-        sentences.append("Cumulative incidence was estimated by the Aalen-Johansen method, with delta-method errors.")
+        errors = "infinitesimal jackknife" if enters_late(cohort) else "delta-method"
+        sentences.append(f"Cumulative incidence was estimated by the Aalen-Johansen method, with {errors} errors.")
     if curves.log_rank is not None:
         tests = "the log-rank test" + (" and Gray's test" if competing and curves.gray else "")
         sentences.append(

@@ -52,7 +52,31 @@ def test_the_risks_and_survival_add_up_to_one(seed):
     survival = kaplan_meier(time, status > 0, entry).at(times)
     risks = sum(incidence_curve(tally(time, status, entry), cause).at(times).estimate for cause in (1, 2))
     np.testing.assert_allclose(risks, 1 - survival.estimate, atol=1e-12)
-    np.testing.assert_allclose(incidence_curve(tally(time, status > 0, entry), 1).at(times).se, survival.se, atol=1e-12)
+    greenwood = kaplan_meier(time, status > 0).at(times).se
+    np.testing.assert_allclose(incidence_curve(tally(time, status > 0), 1).at(times).se, greenwood, atol=1e-12)
+
+
+def test_the_error_of_incidence_under_delayed_entry_is_that_of_r():
+    entry, time = np.array([[2.0, 0, 0, 0, 3, 3, 2, 2, 1, 3, 3, 0], [9, 1, 4, 3, 13, 5, 3, 7, 2, 4, 7, 3]])
+    status = np.array([0, 1, 2, 1, 1, 2, 2, 2, 1, 2, 2, 1])
+    found = incidence_curve(tally(time, status, entry), 1).at(np.array([1.0, 2, 3, 7]))
+    # survfit(Surv(entry, time, factor(status)) ~ 1, id = 1:12), with survival 3.5-3
+    np.testing.assert_allclose(found.estimate, [0.25, 0.4375, 0.625, 0.625])
+    np.testing.assert_allclose(found.se, [0.21650635094611, 0.256744948830547, 0.171163299220364, 0.171163299220364])
+
+
+@pytest.mark.parametrize("late", [False, True])
+@pytest.mark.parametrize("seed", range(4))
+def test_the_error_of_incidence_sums_the_squares_of_each_patients_influence(seed, late):
+    random = np.random.default_rng(seed)
+    entry = random.integers(-3, 5, 80).clip(0) * 1.0 * late
+    time, status = entry + random.integers(1, 9, 80), random.integers(4, size=80)
+
+    def curve(weights):
+        return incidence_curve(tally(time, status, entry, weights), 1)
+
+    influence = [(curve(1 + step).estimate - curve(1 - step).estimate) / 2e-5 for step in 1e-5 * np.eye(80)]
+    np.testing.assert_allclose(curve(None).se, np.linalg.norm(influence, axis=0), atol=1e-9)
 
 
 @pytest.mark.parametrize("seed", range(10))
