@@ -14,7 +14,7 @@ from engine.arrays import BoolArray, FloatArray, IntArray
 from engine.trends.series import Series
 
 NO_HAZARD = -30.0  # the intercept of an interval without excess deaths
-CELLS_IN_CACHE = 40_000
+CELLS_IN_CACHE = 60_000
 LARGEST_STEP = 2.0  # in any year's log hazard
 MOST_ROUNDS = 300
 RIDGE = 1e-9

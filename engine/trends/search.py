@@ -3,14 +3,14 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
-from itertools import chain, combinations, islice
+from itertools import accumulate, chain, combinations, islice
 from math import comb
 
 import numpy as np
 
 from engine.arrays import FloatArray, IntArray
 from engine.errors import Refusal
-from engine.progress import Progress, silent
+from engine.progress import Progress, portion, silent
 from engine.results.phrases import counted
 from engine.trends.fit import JoinpointFit, fit_from
 from engine.trends.likelihood import Likelihood, Trials
@@ -41,6 +41,12 @@ class Spacing:
         while len(block := np.fromiter(chain.from_iterable(islice(places, at_once)), np.int64)):
             yield np.pad(block.reshape(-1, joinpoints) + shift, ((0, 0), (1, 0)))
 
+    def with_one_more(self, years: int, hinges: IntArray) -> IntArray:
+        """The allowed sets that add a joinpoint to these."""
+        added = np.arange(self.min_from_start, years - self.min_to_end)
+        added = added[(np.abs(added[:, None] - hinges[1:]) > self.min_between).all(axis=1)]
+        return np.sort(np.column_stack([np.tile(hinges, (len(added), 1)), added]))
+
     def _places(self, years: int, joinpoints: int) -> int:
         return max(years - self.min_from_start - self.min_to_end - (joinpoints - 1) * self.min_between, 0)
 
@@ -62,32 +68,51 @@ def search(series: Series, spacing: Spacing, progress: Progress = silent) -> Sea
     likelihood = Likelihood(series)
     intervals, years = likelihood.at_risk.shape
     most, stopped = _most_joinpoints(spacing, years, len(series) - intervals - 2)
-    sets_in_all, sets_done = sum(spacing.count(years, count) for count in range(most + 1)), 0
-    at_once = int(np.clip(CELLS_AT_ONCE // likelihood.at_risk.size, 100, 10_000))
+    sets_so_far = list(accumulate(spacing.count(years, count) for count in range(most + 1)))
+    tried = [sets / sets_so_far[-1] for sets in sets_so_far]
 
-    best = likelihood.flat(np.zeros((1, 1), np.int64))
+    finalists = best = about = likelihood.flat(np.zeros((1, 1), np.int64))
     fits: list[JoinpointFit] = []
     for count in range(most + 1):
-        doing = f"Trying {counted(count, 'joinpoint')}"
-        finalists, scores = best, np.zeros(0)
-        starts = _Starts(likelihood, best if fits and fits[-1].converged else likelihood.flat(best.hinges))
-        for hinges in spacing.sets(years, count, at_once) if count else ():
-            report = partial(progress, sets_done / sets_in_all, doing)
-            to_beat = scores.max(initial=-np.inf)
-            trials, loglik, _ = likelihood.maximise(starts.of(hinges), SCREENING_TOLERANCE, report, to_beat)
-            finalists, scores = _leaders([finalists, trials] if len(scores) else [trials], np.append(scores, loglik))
-            sets_done += len(hinges)
-        report = partial(progress, sets_done / sets_in_all, doing)
+        if count:
+            step = portion(progress, tried[count - 1], tried[count])
+            finalists = _finalists(likelihood, spacing, best, _Starts(likelihood, about), step)
+        report = partial(progress, tried[count], _doing(count))
         finalists, loglik, converged = likelihood.maximise(finalists, FINAL_TOLERANCE, report)
         winner = min(np.flatnonzero(loglik >= loglik.max() - TIE), key=lambda row: finalists.hinges[row].tolist())
         best = finalists.take(slice(winner, winner + 1))
         fits.append(fit_from(series, likelihood, best, bool(converged[winner])))
+        # The next sets start from the model that BIC prefers: a richer one may be following noise.
+        if fits[-1].converged and Search(fits, stopped).selected is fits[-1]:
+            about = best
     if not any(fit.converged for fit in fits):
         raise Refusal(
             "There are too few deaths (for relative survival, beyond those expected) to estimate a trend.",
             "Include more patients, more years or longer follow-up.",
         )
     return Search(fits, stopped)
+
+
+def _finalists(
+    likelihood: Likelihood, spacing: Spacing, fewer: Trials, starts: "_Starts", progress: Progress
+) -> Trials:
+    """The leaders among all the sets that have one joinpoint more than `fewer`."""
+    years, count = likelihood.at_risk.shape[1], fewer.hinges.shape[1]
+    at_once = int(np.clip(CELLS_AT_ONCE // likelihood.at_risk.size, 100, 10_000))
+    # Trying these first sets a high bar at once, so that more of the others are abandoned early.
+    promising = spacing.with_one_more(years, fewer.hinges[0]) if count > 1 else np.empty(0, np.int64)
+    leaders: list[Trials] = []
+    scores, done, sets_in_all = np.zeros(0), 0, len(promising) + spacing.count(years, count)
+    for hinges in filter(len, chain([promising], spacing.sets(years, count, at_once))):
+        report, to_beat = partial(progress, done / sets_in_all, _doing(count)), scores.max(initial=-np.inf)
+        trials, loglik, _ = likelihood.maximise(starts.of(hinges), SCREENING_TOLERANCE, report, to_beat)
+        leading, scores = _leaders([*leaders, trials], np.append(scores, loglik))
+        leaders, done = [leading], done + len(hinges)
+    return leaders[0]
+
+
+def _doing(joinpoints: int) -> str:
+    return f"Trying {counted(joinpoints, 'joinpoint')}"
 
 
 def _most_joinpoints(spacing: Spacing, years: int, spare_rows: int) -> tuple[int, str]:

@@ -73,6 +73,13 @@ def test_abandoning_hopeless_sets_never_loses_the_best(seed):
     assert search(series, Spacing(max_joinpoints=2)).fits[2].loglik >= loglik.max() - 1e-4
 
 
+@pytest.mark.parametrize("spacing", [Spacing(), Spacing(min_from_start=1, min_between=0, min_to_end=1)])
+def test_the_sets_tried_first_are_the_allowed_ones_that_extend_the_winner(spacing):
+    (allowed,) = spacing.sets(20, 3, at_once=10_000)
+    extending = [row for row in allowed.tolist() if {5, 12} <= set(row)]
+    assert spacing.with_one_more(20, np.array([0, 5, 12])).tolist() == extending
+
+
 def test_every_error_is_that_of_the_numerical_gradient():
     early, late = (
         search(TURNING.take(rows), Spacing()).selected for rows in (TURNING.interval <= 2, TURNING.interval > 2)
