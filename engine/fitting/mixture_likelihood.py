@@ -96,16 +96,18 @@ def _derivatives(
     total = np.where(pieces.died, -smaller, 2 + smaller)
     loglik = float(weight @ (np.where(first_leads, arms[0], arms[1]) + np.log(total)))
     share = np.where(first_leads, 1, 1 + smaller) / total
-    shares = np.stack([share, 1 - share]) * weight
+    shares = np.array([share, 1 - share]) * weight
 
     by_level, by_shape = survival.by_level, survival.by_shape
-    slopes = np.stack([main - chance, by_level, main * by_level, by_shape, main * by_shape], axis=1)
+    slopes = np.array([main - chance, by_level, main * by_level, by_shape, main * by_shape]).swapaxes(0, 1)
     apart = slopes[0] - slopes[1]
-    bends = np.stack(survival.second_derivatives(), axis=1) * shares[:, None]
+    bends = np.array(survival.second_derivatives()).swapaxes(0, 1) * shares[:, None]
     distinct = np.zeros((8, len(weight)))
     distinct[1] = weight * chance * (chance - 1)
     distinct[2:5] = bends[0] + bends[1]
     distinct[5:] = bends[0] * main[0] + bends[1] * main[1]
     second = (apart * (share * shares[1]))[:, None] * apart
     second += distinct[_PAIRS]
-    return loglik, slopes[1] * weight + apart * shares[0], second
+    # From the leading arm: a vanishing arm's slopes can be so vast that adding and taking them away leaves only noise.
+    first = np.where(first_leads, slopes[0], slopes[1]) * weight + apart * np.where(first_leads, -shares[1], shares[0])
+    return loglik, first, second

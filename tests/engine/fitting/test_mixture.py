@@ -54,6 +54,15 @@ def test_score_and_information_are_the_likelihoods_derivatives(distribution):
     assert_derivatives(likelihood, problem.start(0.3) + random.normal(0, 0.05, len(problem.effects)))
 
 
+def test_the_score_stays_right_when_one_cause_has_a_vast_hazard():
+    cohort = make_cohort([0.1, 0.5, 2.0, 3.0], [2, 1, 0, 0], causes=("cancer", "other"))
+    _, likelihood = likelihood_of(cohort, ((),) * 5, "gompertz")
+    # The other cause's cumulative hazard is about 1e29 at three years, so that its arm counts for nothing there.
+    at, steps = np.array([1.0, 5.0, -3.0, 25.0, -25.1]), 1e-5 * np.eye(5)
+    slopes = [(likelihood(at + step)[0] - likelihood(at - step)[0]) / 2e-5 for step in steps]
+    np.testing.assert_allclose(likelihood(at)[1], slopes, atol=1e-5)
+
+
 def test_the_likelihood_by_hand():
     cohort = make_cohort([2, 3, 4, 0], [1, 2, 0, 1], causes=("cancer", "other"), entry=np.array([0, 0, 1.0, 0]))
     _, likelihood = likelihood_of(cohort, ((),) * 5, "log_logistic")
