@@ -54,7 +54,9 @@ class DropDown(QComboBox):
         super().showPopup()
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        if not self._takes(event):
+        if event.modifiers() == Qt.KeyboardModifier.AltModifier and event.text():
+            event.ignore()  # meant for a button that is not yet enabled
+        elif not self._takes(event):
             super().keyPressEvent(event)
         elif (place := self._spelt(self._typed)) is not None or self._first_is_blank:
             self.setCurrentIndex(place or 0)

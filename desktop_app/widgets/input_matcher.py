@@ -1,16 +1,18 @@
 """Matching a calculator's inputs to a spreadsheet's columns, and its choices to their values."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
+from functools import partial
 from itertools import pairwise
 from typing import Any
 
 import msgspec
-from PySide6.QtCore import QSignalBlocker, Qt, QTimer
+from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QFormLayout, QWidget
 
 from desktop_app.widgets.fields import Choice, FormField, Text
 from desktop_app.widgets.messages import plain_label
+from desktop_app.widgets.turns import Turns
 from engine.columns import Column
 from engine.prediction.calculator import Calculator
 from engine.prediction.input_checks import choice_named, level_key
@@ -19,7 +21,6 @@ from engine.prediction.inputs import ChoiceInput, Input
 from engine.prediction.outlook.answers import full_label
 
 _MOST_VALUES = 40
-_ROWS_AT_A_TIME = 16
 EVERYONE = ("the same for everyone",)  # not a string, so that no column can be mistaken for it
 
 
@@ -32,10 +33,8 @@ class InputMatcher(FormField):
         self._columns: Mapping[str, Column] = {}
         self._captions: dict[str, str] = {}
         self._rows: list[_InputRow] = []
-        self._unbuilt: list[Input] = []
         self._waiting: InputMatches = {}  # set while there was nothing to match
-        self._next_turn = QTimer(self, singleShot=True, interval=1)
-        self._next_turn.timeout.connect(self._add_next_rows)
+        self._turns = Turns(self, 6)
 
     def set_subject(self, calculator: Calculator | None, columns: Mapping[str, Column] | None) -> None:
         """Show a row for each input. Matches already made are kept where they still apply."""
@@ -63,34 +62,37 @@ class InputMatcher(FormField):
 
     def showEvent(self, event: QShowEvent) -> None:
         super().showEvent(event)
-        self._add_next_rows()
+        self._add_the_rest()
 
     def _build(self, matches: InputMatches) -> None:
-        """A hundred rows at once would stall the window. One with nothing stated has no value, so it can wait."""
+        """A row with nothing stated has no value, so it can wait until it is on show."""
+        self._turns.stop()
         for row in self._rows:
             row.hide()
             row.deleteLater()
         by_name = {name.casefold(): match for name, match in matches.items()}
         self._waiting, self._rows = matches, []
-        self._unbuilt = [item for item in self._inputs if item.name.casefold() not in by_name]
-        self._add_rows((item, by_name[key]) for item in self._inputs if (key := item.name.casefold()) in by_name)
-        self._add_next_rows()
+        for item in self._inputs:
+            if item.name.casefold() in by_name:
+                self._add_row(item, by_name[item.name.casefold()])
+        if self.isVisible():
+            self._add_the_rest()
 
-    def _add_next_rows(self) -> None:
-        if self._unbuilt and self.isVisible():
-            now, self._unbuilt = self._unbuilt[:_ROWS_AT_A_TIME], self._unbuilt[_ROWS_AT_A_TIME:]
-            self._add_rows((item, None) for item in now)
-            self._next_turn.start()
+    def _add_the_rest(self) -> None:
+        built = {row.item.name for row in self._rows}
+        rest = (partial(self._add_row, item, None) for item in self._inputs if item.name not in built)
+        self._turns.start([*rest, self._order_for_keyboard])
 
-    def _add_rows(self, matched: Iterable[tuple[Input, str | InputSource | None]]) -> None:
-        places = {item.name: place for place, item in enumerate(self._inputs)}
-        for item, match in matched:
-            row = _InputRow(item, self._captions[item.name], self._columns, match)
-            row.changed.connect(self.changed)
-            place = sum(places[other.item.name] < places[item.name] for other in self._rows)
-            self._rows.insert(place, row)
-            self.column_layout.insertWidget(place, row)
-        # New widgets would otherwise take the keyboard after everything else in the window.
+    def _add_row(self, item: Input, match: str | InputSource | None) -> None:
+        row = _InputRow(item, self._captions[item.name], self._columns, match)
+        row.changed.connect(self.changed)
+        earlier = {other.name for other in self._inputs[: self._inputs.index(item)]}
+        place = sum(other.item.name in earlier for other in self._rows)
+        self._rows.insert(place, row)
+        self.column_layout.insertWidget(place, row)
+
+    def _order_for_keyboard(self) -> None:
+        """New widgets would otherwise take it after everything else in the window."""
         previous = self.previousInFocusChain() or self
         while previous is not self and not previous.focusPolicy() & Qt.FocusPolicy.TabFocus:
             previous = previous.previousInFocusChain() or self

@@ -3,13 +3,14 @@
 from collections.abc import Callable
 from functools import partial
 
-from PySide6.QtCore import Qt, QTimer
+from PySide6.QtCore import Qt
 from PySide6.QtGui import QPalette
 from PySide6.QtWidgets import QFrame, QHBoxLayout, QScrollArea, QVBoxLayout, QWidget
 
 from desktop_app.widgets.drop_down import DropDown
 from desktop_app.widgets.export_bar import ExportBar
 from desktop_app.widgets.result_sections import FigureSection, Section, TableSection, opening_section
+from desktop_app.widgets.turns import Turns
 from engine.results.display import provenance, shown_tables
 from engine.results.result import Result
 from engine.results.small_counts import as_shared
@@ -31,9 +32,8 @@ class ResultView(QWidget):
         self.scroller.setFrameShape(QFrame.Shape.NoFrame)
         self.scroller.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOn)
         self._sections: list[Section] = []
-        self._unbuilt: list[Callable[[], Section]] = []
         self._wanted: int | None = None  # the section to keep in sight, until the user scrolls
-        self._builder = QTimer(self, singleShot=True)
+        self._builder = Turns(self, 1)
 
         paper = QWidget(autoFillBackground=True)
         paper.setBackgroundRole(QPalette.ColorRole.Base)
@@ -47,7 +47,6 @@ class ResultView(QWidget):
         column.setSpacing(0)
         column.addWidget(self.bar)
         column.addWidget(self.scroller, 1)
-        self._builder.timeout.connect(self._build_next)
         self.contents.activated.connect(self._go_to)
         self.scroller.verticalScrollBar().valueChanged.connect(self._scrolled)
         self.scroller.verticalScrollBar().rangeChanged.connect(self._keep_place, Qt.ConnectionType.QueuedConnection)
@@ -69,12 +68,11 @@ class ResultView(QWidget):
             ("Notes and methods", partial(Section, words)),
         ]
         self.contents.addItems([title for title, _ in sections])
-        self._unbuilt = [build for _, build in sections]
-        self._build_next()
+        self._builder.start(partial(self._add, build) for _, build in sections)
 
     def clear(self) -> None:
         self.result, self._wanted = None, None
-        self._sections, self._unbuilt = [], []
+        self._sections = []
         self._builder.stop()
         self.contents.clear()
         self.bar.offer(())
@@ -89,12 +87,10 @@ class ResultView(QWidget):
         self._page.addWidget(self._text)
         self.scroller.verticalScrollBar().setValue(0)
 
-    def _build_next(self) -> None:
-        if self._unbuilt:
-            section = self._unbuilt.pop(0)()
-            self._column.insertWidget(len(self._sections), section)
-            self._sections.append(section)
-            self._builder.start()
+    def _add(self, build: Callable[[], Section]) -> None:
+        section = build()
+        self._column.insertWidget(len(self._sections), section)
+        self._sections.append(section)
 
     def _go_to(self, place: int) -> None:
         self._wanted = place

@@ -7,7 +7,6 @@ import json
 import os
 import subprocess
 import sys
-import time
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
@@ -101,33 +100,12 @@ def through_command_line(study, name):
 
 
 def through_window(study):
-    """For each step, the seconds until its result is on show and the longest stall in milliseconds."""
-    from desktop_app.application import start_qt
-
-    start_qt(with_display=False)
-    from PySide6.QtCore import QEventLoop, QTimer
-
+    """For each step, the seconds until its result is on show and the longest stall."""
     from desktop_app.widgets.analysis_panel import AnalysisPanel
-    from desktop_app.window.event_loop import guarded_window
-    from tests.desktop_app.driving import choose, go_to, is_quiet, shown
+    from tests.benchmarks.stalls import quiet_window, timed
+    from tests.desktop_app.driving import choose, go_to, shown
 
-    window, found = guarded_window(), {}
-
-    def timed(*actions):
-        loop, ticks, waiting = QEventLoop(), [time.perf_counter()], list(actions)
-
-        def tick():
-            ticks.append(time.perf_counter())
-            if len(ticks) % 10 == 0 and is_quiet():
-                waiting.pop(0)() if waiting else loop.quit()
-
-        timer = QTimer(interval=2, timeout=tick)
-        timer.start()
-        loop.exec()
-        timer.stop()
-        return ticks[-1] - ticks[0], 1000 * float(np.diff(ticks).max())
-
-    timed()
+    window, found = quiet_window(), {}
     found["import"] = timed(lambda: window.open_file(study))
     for request in window.study.session.study.analyses:
         steps = [lambda page=page: go_to(window, page) for page in PAGES[request.kind]]
@@ -162,7 +140,7 @@ def main(columns):
     found = {column: measure(column) for column in columns}
     cells = {
         "Command line: seconds (peak MB)": lambda figures: f"{figures[0]:.2f} ({figures[1]:,.0f})",
-        "Window: seconds (longest stall, ms)": lambda figures: f"{figures[2]:.1f} ({figures[3]:.0f})",
+        "Window: seconds (longest stall, ms)": lambda figures: f"{figures[2]:.1f} ({1000 * figures[3]:.0f})",
     }
     for title, cell in cells.items():
         print(f"\n| {title} | {' | '.join(columns)} |\n|{'---|' * (len(columns) + 1)}")

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from PySide6.QtCore import QEvent, QObject, QSignalBlocker, Signal
+from PySide6.QtCore import QSignalBlocker, Signal
 from PySide6.QtWidgets import QCheckBox, QLineEdit, QVBoxLayout, QWidget
 
 from desktop_app.tabs.calculator.parts import mark_wrong, row_of
@@ -16,7 +16,6 @@ class AnswerField(QWidget):
     """While it is withheld it shows the reason and gives no answer; its answer comes back when it is offered again."""
 
     changed = Signal()
-    focused = Signal(str)  # with its help
 
     def __init__(self, items: Sequence[Input]) -> None:
         super().__init__()
@@ -46,15 +45,9 @@ class AnswerField(QWidget):
     def mark(self, *, wrong: bool) -> None:
         """Only typing can be wrong."""
 
-    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
-        if event.type() == QEvent.Type.FocusIn and isinstance(watched, QWidget):
-            self.focused.emit(watched.accessibleDescription())
-        return False
-
     def _describe(self, control: QWidget, name: str, help_text: str) -> None:
         control.setAccessibleName(name)
         control.setAccessibleDescription(help_text)
-        control.installEventFilter(self)
         if self.focusProxy() is None:
             self.setFocusProxy(control)
 

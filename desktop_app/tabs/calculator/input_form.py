@@ -21,7 +21,6 @@ class Rows(QWidget):
     """Labels and fields in two equal columns, so that forms under one another line up."""
 
     changed = Signal()
-    focused = Signal(str)  # with the help of the field that has the keyboard
 
     def __init__(self) -> None:
         super().__init__()
@@ -58,7 +57,6 @@ class InputForm(Rows):
             self._add_section(heading, list(section), f", {choice}" if choice else "")
         for field in self._fields:
             field.changed.connect(self.changed)
-            field.focused.connect(self.focused)
 
     def set_answers(self, answers: dict[str, str]) -> None:
         for field in self._fields:

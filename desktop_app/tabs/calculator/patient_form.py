@@ -26,7 +26,6 @@ class Incomplete(Exception):
 
 class PatientForm(QWidget):
     changed = Signal()
-    focused = Signal(str)
     time_wanted = Signal(object)  # a Horizon for the headline
 
     def __init__(self, calculator: Calculator) -> None:
@@ -57,7 +56,6 @@ class PatientForm(QWidget):
         for part in (self._time, self._first, choices, self._second, last):
             column.addWidget(part)
             part.changed.connect(self.changed)
-            part.focused.connect(self.focused)
         column.addStretch()
         choices.setHidden(not calculator.treatments)
         self._second.hide()

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtGui import QKeySequence, QShortcut, QShowEvent
-from PySide6.QtWidgets import QHBoxLayout, QPushButton, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QApplication, QHBoxLayout, QPushButton, QVBoxLayout, QWidget
 
 from desktop_app.tabs.calculator.dialogs import AboutDialog, LibraryDialog, SettingsDialog
 from desktop_app.tabs.calculator.parts import row_of
@@ -60,6 +60,9 @@ class CalculatorTab(QWidget):
         self._stock.entries_changed.connect(self._list_calculators)
         self._stock.surroundings_changed.connect(self._surroundings_changed)
         self.results.time_chosen.connect(self._time_chosen)
+        application = QApplication.instance()
+        assert isinstance(application, QApplication)
+        application.focusChanged.connect(self._explain_field)
         self._list_calculators()
 
     @property
@@ -153,11 +156,14 @@ class CalculatorTab(QWidget):
         for control in (*self._form.controls(), *self.results.controls(), self._new, *self._others):
             QWidget.setTabOrder(previous, previous := control)
         self._form.changed.connect(self._edited)
-        self._form.focused.connect(self._help.setText)
         self._form.time_wanted.connect(self._time_chosen)
         self._help.clear()
         self.results.view.verticalScrollBar().setValue(0)
         self._surroundings_changed()
+
+    def _explain_field(self, _left: QWidget | None, entered: QWidget | None) -> None:
+        if entered is not None and self._scroll.isAncestorOf(entered):
+            self._help.setText(entered.accessibleDescription())
 
     def _focus_form(self) -> None:
         if self._form is not None:

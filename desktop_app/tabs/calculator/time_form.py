@@ -2,7 +2,6 @@
 
 import datetime as dt
 
-from PySide6.QtCore import QEvent, QObject
 from PySide6.QtWidgets import QLineEdit, QWidget
 
 from desktop_app.tabs.calculator.input_form import Rows
@@ -62,11 +61,6 @@ class TimeForm(Rows):
             for edit in (self._years, self._months, self._date, self._until):
                 mark_wrong(edit, wrong and bool(edit.text()))
 
-    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
-        if event.type() == QEvent.Type.FocusIn and isinstance(watched, QWidget):
-            self.focused.emit(watched.accessibleDescription())
-        return False
-
     def _read(self) -> tuple[float | None, dt.date | None]:
         years, months, date, until = (e.text().strip() for e in (self._years, self._months, self._date, self._until))
         if date:
@@ -91,6 +85,5 @@ class TimeForm(Rows):
         edit.setMinimumWidth(self.fontMetrics().height())  # so that a narrow form still shows the units whole
         edit.setAccessibleName(name)
         edit.setAccessibleDescription(help_text)
-        edit.installEventFilter(self)
         edit.textChanged.connect(self.changed)
         return edit

@@ -1,6 +1,8 @@
 """The part of publishing that words each input for clinicians."""
 
+from functools import partial
 from html import escape
+from itertools import pairwise
 
 from msgspec.structs import replace
 from PySide6.QtCore import Qt
@@ -8,6 +10,7 @@ from PySide6.QtWidgets import QGridLayout, QLineEdit, QPushButton, QWidget
 
 from desktop_app.widgets.fields import Choice
 from desktop_app.widgets.messages import literal, plain_label
+from desktop_app.widgets.turns import Turns
 from engine.errors import Refusal
 from engine.prediction.calculator import Calculator
 from engine.prediction.inputs import ChoiceInput, Input, NumberInput
@@ -65,8 +68,9 @@ class InputTable(QWidget):
     def __init__(self, calculator: Calculator) -> None:
         super().__init__()
         start = calculator.wording.start
-        self._rows = [InputRow(item, start, calculator.model.span[0]) for item in calculator.inputs]
-        grid = QGridLayout(self)
+        self._calculator = calculator
+        self._rows: list[InputRow] = []
+        self._grid = grid = QGridLayout(self)
         grid.setContentsMargins(0, 0, 0, 0)
         rest = QPushButton(literal(f"The rest are known at {start}"), autoDefault=False)
         rest.clicked.connect(self._rest_known_at_start)
@@ -76,14 +80,25 @@ class InputTable(QWidget):
         for column, (title, stretch) in enumerate({"Label": 2, "Unit, or the choices' labels": 4, "Known": 2}.items()):
             grid.addWidget(plain_label(title, "heading"), 1, column)
             grid.setColumnStretch(column, stretch)
-        for line, row in enumerate(self._rows, 2):
-            for column, widget in enumerate((row.label, row.values, row.known)):
-                grid.addWidget(widget, line, column, Qt.AlignmentFlag.AlignTop)
+        self._turns = Turns(self, 15)
+        self._turns.start(partial(self._add_row, item) for item in calculator.inputs)
 
     def edited(self) -> tuple[Input, ...]:
+        self._turns.finish()
         return tuple(row.edited() for row in self._rows)
 
+    def _add_row(self, item: Input) -> None:
+        row = InputRow(item, self._calculator.wording.start, self._calculator.model.span[0])
+        for column, widget in enumerate((row.label, row.values, row.known)):
+            self._grid.addWidget(widget, len(self._rows) + 2, column, Qt.AlignmentFlag.AlignTop)
+        # Added late, it would take the keyboard after the dialog's buttons.
+        controls = [row.label, *row.values.findChildren(QLineEdit), row.known.box]
+        for before, after in pairwise([self._rows[-1].known.box, *controls] if self._rows else controls):
+            QWidget.setTabOrder(before, after)
+        self._rows.append(row)
+
     def _rest_known_at_start(self) -> None:
+        self._turns.finish()
         for row in self._rows:
             if row.known.value() is None:
                 row.known.set_value(0.0)

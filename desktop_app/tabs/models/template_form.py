@@ -65,8 +65,10 @@ class ColumnMapping(FormField):
             return
         source, stated = cohort.source, self.value()
         names = [(name, name) for name, column in source.columns.items() if not isinstance(column, Dates)]
+        as_stated = find_columns(self._template, source, stated)
         for name, choice in self._choices.items():
-            found = find_columns(self._template, source, {k: v for k, v in stated.items() if k != name}).get(name)
+            others = {key: column for key, column in stated.items() if key != name}
+            found = (find_columns(self._template, source, others) if name in stated else as_stated).get(name)
             with QSignalBlocker(choice):
                 automatic = (None, f"Found: {found}" if found else "None found")
                 choice.set_options([automatic, *names, (NOT_GIVEN, "The cohort has none")])

@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from PySide6.QtWidgets import QWidget
 
 from desktop_app.tabs.models.publish_dialog import PublishDialog
 from desktop_app.tabs.models.tab import ModelsTab
@@ -23,6 +24,7 @@ from tests.desktop_app.driving import (
     visible_text,
 )
 from tests.simulated_registry import simulated_cohort
+from tests.support import make_cohort, run_analyses
 
 
 @pytest.fixture(scope="module")
@@ -45,6 +47,21 @@ def fit(qtbot, tab, *predictors):
 
 def terms(findings):
     return [row["term"] for row in findings.result.table("coefficients").rows]
+
+
+def test_publishing_at_once_keeps_every_one_of_many_inputs(qtbot):
+    random = np.random.default_rng(1)
+    columns = {f"x{n}": random.normal(size=600) for n in range(40)}
+    cohort = make_cohort(random.exponential(size=600), np.ones(600), columns)
+    draft = run_analyses(cohort, {"kind": "cox", "predictors": list(columns)}).calculator
+    window = on_screen(qtbot, QWidget())
+    dialog = PublishDialog(window, draft)
+    dialog.show()
+    type_into(dialog, "Who it is for", "Anyone")
+    click(dialog, "The rest are known")
+    with qtbot.waitSignal(dialog.published) as published:
+        click(dialog, "Publish")
+    assert [item.name for item in read_calculator(published.args[0]).inputs] == list(columns)
 
 
 def test_an_empty_tab_says_what_it_is_for_and_offers_the_example(qtbot):

@@ -28,7 +28,7 @@ def test_surgeon_calculates_and_saves_a_page_by_keyboard_alone(user, tmp_path):
         for key in keys:
             (QTest.keyClicks if isinstance(key, str) else QTest.keyClick)(QApplication.focusWidget(), key, modifier)
 
-    user.looks()
+    assert "From 1 year to under 5 years." in user.looks()
     for typed in ("2", "6", "", "72", "m", "n", "a", "y", "III", "R0", "n", "", "2"):
         press(typed, Qt.Key.Key_Tab)
     # By hand from the published coefficients: S(3.5) / S(1.5) = 0.602.

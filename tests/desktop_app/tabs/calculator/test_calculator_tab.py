@@ -145,6 +145,13 @@ def test_a_choice_is_what_was_spelt(tab, name, spellings, opened):
         assert box.currentText().partition(" ")[0].partition("–R")[0] == chosen
 
 
+def test_the_key_of_a_disabled_button_changes_no_choice(tab):
+    box = named(tab, "Tumour type", QComboBox)
+    QTest.keyClicks(box, "a")
+    QTest.keyClick(box, "s", Qt.KeyboardModifier.AltModifier)  # Save as PDF
+    assert box.currentText() == "Adenocarcinoma"
+
+
 def test_hiding_and_large_type(qtbot, tab):
     click(tab, "Hide results")
     fill(tab, OESOPHAGEAL)
