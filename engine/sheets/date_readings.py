@@ -10,6 +10,7 @@ from typing import Literal
 import numpy as np
 
 from engine.arrays import DAY, BoolArray, DateArray, IntArray
+from engine.progress import Progress, portion, silent
 from engine.sheets.calendar_days import NO_DATE, calendar_parts, dates_from
 from engine.sheets.date_text import date_candidates
 from engine.sheets.grid import Cell, Cells
@@ -86,9 +87,9 @@ class DateEvidence:
         return cls(misfits, any(column.looks_swapped for column in all_columns))
 
 
-def date_readings(cells: Cells, from_1904: bool) -> DateReadings:
+def date_readings(cells: Cells, from_1904: bool, progress: Progress = silent) -> DateReadings:
     cells = _with_six_digit_dates_split(cells)
-    batches = map(_candidates_of, cells.batches())
+    batches = map(_candidates_of, cells.batches(portion(progress, 0, 0.8)))
     year, month, day = np.concatenate([np.empty((0, 3, 3), np.int32), *batches]).transpose(2, 0, 1)
     if (year[month > 0] > 2400).all():  # Thailand counts Buddhist years
         year = year - 543 * (month > 0)
@@ -100,13 +101,14 @@ def date_readings(cells: Cells, from_1904: bool) -> DateReadings:
 
     undated = ~month.any(axis=1)
     days = np.full(len(undated), np.nan)
-    numbers = number_readings(cells.only(undated))
+    numbers = number_readings(cells.only(undated), portion(progress, 0.8, 0.9))
     days[undated] = np.fmax(numbers.point, numbers.comma)
     # Smaller numbers are likelier to be years or codes than days of the early 1900s.
     is_day_number = (days > 2200) & (days < 73_000) & (days != 9999)
     epoch = np.datetime64("1904-01-01" if from_1904 else "1899-12-30")
     dates[is_day_number] = (epoch + days[is_day_number].astype(np.int64) * DAY)[:, None]
-    is_date_cell = np.array([isinstance(value, dt.date) for value in cells.values], bool) & ~np.isnat(dates[:, 0])
+    is_date_cell = cells.which(lambda value: isinstance(value, dt.date), portion(progress, 0.9, 1))
+    is_date_cell &= ~np.isnat(dates[:, 0])
     return DateReadings(dates, short_year, is_date_cell, is_day_number, cells.counts)
 
 

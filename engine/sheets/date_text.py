@@ -25,7 +25,7 @@ _ERAS |= {
     short: year for letter, (name, year) in zip("mtshr", _ERAS.items(), strict=True) for short in (letter, name[0])
 }
 _ERA_YEAR = re.compile(rf"^({'|'.join(_ERAS)}) ?(\d\d?|元)(?=[年./-])")
-_ISO = re.compile(r"([0-9]{4})-([0-9]{2})-([0-9]{2})")
+_ISO = re.compile(r"([0-9]{4})-([0-9]{2})-([0-9]{2})(?:[ T][0-9]{2}:[0-9]{2}(?::[0-9]{2})?)?")
 _MEASUREMENT = re.compile(r"-?[0-9]{1,6}(?:[.,][0-9]+)?")
 _TIME = re.compile(
     r"(?:[\s,t:]|\s(?:오전|오후|上午|下午|午前|午後|at|um|à|kl\.?)\s?)\s*\d{1,2}[:h]\d\d(?::\d\d(?:[.,]\d+)?)?"

@@ -98,7 +98,7 @@ def _blocks(opening: list[str], text: io.TextIOWrapper, separator: str) -> Itera
     keeps_text = any(_KEPT_AS_TEXT.search(line) for line in opening)
     lines, rows_before = "".join(opening), 0
     while lines := lines or text.read(_LETTERS_AT_ONCE) + text.readline():
-        block = split_block(lines, separator)
+        block = None if keeps_text else split_block(lines, separator)
         if block is None:
             rows = _records(io.StringIO(lines, newline="").readlines(), text, separator, rows_before)
             if keeps_text:

@@ -1,7 +1,7 @@
 """A sheet's cells as they were saved. A column holds a repeated value once, so later steps work on few."""
 
 import datetime as dt
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, TypeVar
@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from engine.arrays import BoolArray, IntArray
+from engine.progress import Progress
 from engine.sheets.packed import PackedTexts
 
 Cell = str | float | bool | dt.date
@@ -55,9 +56,16 @@ class Cells:
         """From one entry for each distinct value to one for each line."""
         return np.concatenate([per_value, np.array([empty], per_value.dtype)]).take(self.codes)
 
-    def batches(self) -> Iterator[Sequence[Cell]]:
+    def batches(self, progress: Progress) -> Iterator[Sequence[Cell]]:
         """The distinct values, a few at a time."""
-        return (self.values[start : start + _AT_ONCE] for start in range(0, len(self.values), _AT_ONCE))
+        for start in range(0, len(self.values), _AT_ONCE):
+            progress(start / len(self.values), "Reading the columns")
+            yield self.values[start : start + _AT_ONCE]
+
+    def which(self, test: Callable[[Cell], bool], progress: Progress) -> BoolArray:
+        """For each distinct value, whether it passes."""
+        passed = (np.fromiter(map(test, values), bool, len(values)) for values in self.batches(progress))
+        return np.concatenate([np.zeros(0, bool), *passed])
 
 
 @dataclass(frozen=True, eq=False)

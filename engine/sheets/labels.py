@@ -82,8 +82,7 @@ def _identifiers(cells: Cells, progress: Progress) -> Labels:
     """Repeats are found by their hashes: a dictionary of a million IDs would stall the window as it grew."""
     texts: list[str] = []
     hashes, has_value = np.empty(len(cells.values), np.int64), np.empty(len(cells.values), bool)
-    for values in cells.batches():
-        progress(len(texts) / len(cells.values), "Reading the columns")
+    for values in cells.batches(progress):
         batch = [value if type(value) is str else text_of(value) for value in values]
         places = slice(len(texts), len(texts) + len(batch))
         hashes[places] = np.fromiter(map(hash, batch), np.int64, len(batch))

@@ -16,6 +16,7 @@ import numpy as np
 from engine.arrays import BoolArray, FloatArray
 from engine.columns import Numbers, number_text
 from engine.errors import Option, Question
+from engine.progress import Progress, silent
 from engine.sheets.grid import Cell, Cells
 from engine.sheets.packed import PackedTexts
 from engine.sheets.read_column import ReadColumn, unreadable_lines
@@ -59,9 +60,9 @@ class NumberReadings:
         return {mark for mark, other in only.items() if (np.isnan(other) & self.readable).any()}
 
 
-def number_readings(cells: Cells) -> NumberReadings:
+def number_readings(cells: Cells, progress: Progress = silent) -> NumberReadings:
     both, done = np.empty((2, len(cells.values))), 0
-    for batch in cells.batches():
+    for batch in cells.batches(progress):
         readings = _read_batch(batch)
         readings[np.isinf(readings)] = np.nan
         both[:, done : done + len(batch)] = readings

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from engine.arrays import BoolArray, IntArray
+from engine.progress import Progress
 
 TextArray = NDArray[np.bytes_]  # UTF-8, padded with NULs to a whole number of words
 
@@ -49,11 +50,14 @@ class PackedTexts(Sequence[str]):
             return self[places[0] : places[-1] + 1]
         return PackedTexts(self._texts.take(places), self._others)
 
-    def filled(self) -> BoolArray:
+    def filled(self, progress: Progress) -> BoolArray:
         """Which hold more than padding."""
         filled = ~_STARTS_PADDING.take(self._first_bytes())
         doubtful = np.flatnonzero(~filled)
-        filled[doubtful] = np.fromiter((text != "" for text in self.take(doubtful)), bool)
+        for start in range(0, len(doubtful), _AT_ONCE):
+            progress(start / len(doubtful), "Reading the rows")
+            places = doubtful[start : start + _AT_ONCE]
+            filled[places] = [text != "" for text in self.take(places)]
         return filled
 
     def joined(self, separator: bytes) -> bytes:

@@ -10,7 +10,7 @@ import numpy as np
 from python_calamine import CellError
 
 from engine.arrays import IntArray
-from engine.progress import Progress
+from engine.progress import Progress, portion
 from engine.sheets.grid import Cell, Cells, Grid
 from engine.sheets.limits import check_extent
 from engine.sheets.packed import PADDING
@@ -35,9 +35,9 @@ def grid_from_rows(rows: Iterable[Sequence[object]], progress: Progress) -> Grid
         height += len(batch)
     found: list[Cells] = []
     for book, pieces in columns:
-        progress(len(found) / len(columns), "Reading the rows")
-        values = book.values()
-        found.append(Cells(np.concatenate(pieces), values).only(np.fromiter((value != "" for value in values), bool)))
+        coded = Cells(np.concatenate(pieces), book.values())
+        step = portion(progress, len(found) / len(columns), (len(found) + 1) / len(columns))
+        found.append(coded.only(coded.which(lambda value: value != "", step)))
         pieces.clear()
     return Grid.of(found, np.array(lengths, np.int32))
 

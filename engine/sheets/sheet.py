@@ -54,8 +54,9 @@ class Sheet:
         names = list(table.layout.places)
         kinds: dict[str, Kind] = {}
         for done, name in enumerate(names):
-            progress(0.7 * done / len(names), "Finding each column's type")
-            kinds[name] = self._examine(name)
+            step = portion(progress, 0.7 * done / len(names), 0.7 * (done + 1) / len(names))
+            step(0.0, "Reading the columns")
+            kinds[name] = self._examine(name, step)
         self._date_evidence = DateEvidence.of(self._date_readings.values())
         self._usual_marks = self._marks_in_use()
         self.read: dict[str, ReadColumn[Column]] = {}
@@ -136,27 +137,27 @@ class Sheet:
         """Every value as a label, marks such as "NA" too."""
         return read_labels(name, self._cells[name], silent, keep_marks=True).column
 
-    def as_dates(self, name: str) -> DateReadings:
+    def as_dates(self, name: str, progress: Progress = silent) -> DateReadings:
         if name not in self._date_readings:
-            self._date_readings[name] = date_readings(self._cells[name], self.table.grid.dates_from_1904)
+            self._date_readings[name] = date_readings(self._cells[name], self.table.grid.dates_from_1904, progress)
         return self._date_readings[name]
 
-    def _as_numbers(self, name: str) -> NumberReadings:
+    def _as_numbers(self, name: str, progress: Progress = silent) -> NumberReadings:
         if name not in self._number_readings:
-            self._number_readings[name] = number_readings(self._cells[name])
+            self._number_readings[name] = number_readings(self._cells[name], progress)
         return self._number_readings[name]
 
-    def _examine(self, name: str) -> Kind:
+    def _examine(self, name: str, progress: Progress) -> Kind:
         cells = self.table.grid.columns[self.table.layout.places[name]].take(self.table.layout.lines)
         if codes := {folded(code) for code in self._codes.get(name, ())}:
-            cells = cells.only(np.array([folded(value) not in codes for value in cells.values], bool))
+            cells = cells.only(cells.which(lambda value: folded(value) not in codes, portion(progress, 0, 0)))
         if self._types.get(name) != "label":
             cells, self.units[name] = without_unit(cells)
         self._cells[name] = cells
         kind = self._types.get(name) or likely_kind(cells)
         if kind == "date":
-            self.as_dates(name)
-        if kind == "number" and holds_codes(cells, self._as_numbers(name)) and name not in self._types:
+            self.as_dates(name, progress)
+        if kind == "number" and holds_codes(cells, self._as_numbers(name, progress)) and name not in self._types:
             return "label"
         return kind
 

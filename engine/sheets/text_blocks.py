@@ -28,7 +28,7 @@ class Block:
 
 
 def split_block(lines: str, separator: str) -> Block | None:
-    """What the csv module finds in these whole lines. None if it must decide, as about a quotation mark in a cell."""
+    """What the csv module finds in these whole lines. None if it must decide, as about a stray quotation mark."""
     if separator == " " or not separator.isascii():
         return None
     content = (lines if lines.endswith("\n") else lines + "\n").encode()
@@ -42,7 +42,12 @@ def split_block(lines: str, separator: str) -> Block | None:
         quotes = int(np.count_nonzero(is_quote))
         if quotes % 2:
             return None
-        is_end &= ~np.logical_xor.accumulate(is_quote)
+        is_outside = ~np.logical_xor.accumulate(is_quote)
+        is_end &= is_outside
+        # Inside a quoted cell, two quotation marks stand for one.
+        if len(doubled := np.flatnonzero(is_quote[:-1] & is_outside[:-1] & is_quote[1:])):
+            letters, is_end, quotes = np.delete(letters, doubled), np.delete(is_end, doubled), quotes - 2 * len(doubled)
+            content = letters.tobytes()
     ends = np.flatnonzero(is_end)
     starts = np.append(0, ends[:-1] + 1)
     row_ends = np.flatnonzero(letters.take(ends) != ord(separator))

@@ -1,11 +1,12 @@
 """A grid from blocks of text cells, built with whole-column operations."""
 
 from collections.abc import Iterable, Sequence
+from itertools import pairwise
 
 import numpy as np
 
 from engine.arrays import BoolArray, IntArray
-from engine.progress import Progress
+from engine.progress import Progress, portion
 from engine.sheets.grid import Cells, Grid
 from engine.sheets.limits import check_extent
 from engine.sheets.packed import WORD, PackedTexts, TextArray, cut, numbered, references
@@ -29,9 +30,8 @@ def grid_from_blocks(blocks: Iterable[Block], expected_rows: int, progress: Prog
         height += len(block.lengths)
         progress(0.7 * min(height / max(expected_rows, 1), 1.0), "Reading the rows")
     found: list[Cells] = []
-    while columns:
-        progress(0.7 + 0.3 * len(found) / (len(found) + len(columns)), "Reading the rows")
-        found.append(columns.pop(0).finished())
+    for start, end in pairwise(np.linspace(0.7, 1, len(columns) + 1).tolist()):
+        found.append(columns.pop(0).finished(portion(progress, start, end)))
     return Grid.of(found, np.concatenate(lengths))
 
 
@@ -59,7 +59,8 @@ class _TextColumn:
         self._run_texts.append(run)
         self._waiting, self._waiting_rows = [], 0
 
-    def finished(self) -> Cells:
+    def finished(self, progress: Progress) -> Cells:
+        progress(0.0, "Reading the rows")
         merged, distinct = numbered(np.concatenate(self._run_texts + self._waiting))
         merged, pieces = merged.astype(_narrowest(len(distinct)), copy=False), []
         for codes, texts in zip(self._run_codes, self._run_texts, strict=False):
@@ -67,7 +68,7 @@ class _TextColumn:
             merged = merged[len(texts) :]
         values = PackedTexts(distinct, self.unpackable.values())
         cells = Cells(np.concatenate([*pieces, merged]), list(values) if len(values) <= _FEW_VALUES else values)
-        return cells.only(values.filled())
+        return cells.only(values.filled(progress))
 
 
 def _narrowest(value_count: int) -> type[np.int16 | np.int32]:

@@ -12,6 +12,7 @@ from engine.columns import Labels
 from engine.errors import Refusal
 from engine.progress import silent
 from engine.sheets import delimited, packed, row_grid, text_grid
+from engine.sheets.date_text import date_candidates
 from engine.sheets.grid import Cells
 from engine.sheets.layout import find_layout
 from engine.sheets.numbers import number_readings
@@ -94,7 +95,7 @@ def test_a_text_file_gives_the_sheet_that_its_rows_do(tmp_path, seed, ending, qu
 @pytest.mark.parametrize("separator", [",", "\t"])
 def test_any_text_is_split_as_the_csv_module_splits_it(separator):
     random, split = np.random.default_rng(7), 0
-    pieces = ["a", "é", " ", "\0", "\n", "\r", "\r\n", '"', '""', '"a,\r\n\tb"', *[separator] * 4]
+    pieces = ["a", "é", " ", "\0", "\n", "\r", "\r\n", '"', '""', '"a,\r\n\tb"', '"a"","""', *[separator] * 4]
     for _ in range(4_000):
         text = "".join(pieces[place] for place in random.integers(0, len(pieces), random.integers(1, 9)))
         if block := split_block(text, separator):
@@ -114,6 +115,15 @@ def test_a_cell_of_many_lines_may_cross_the_end_of_a_block():
 def test_a_fault_far_down_is_named_by_its_row(cell):
     with pytest.raises(Refusal, match="Row 2002 has"):
         fast_grid("a,b\n" + '1,"two\nlines"\n' * 2_000 + f"2,{cell}\n" + "3,c\n" * 50)
+
+
+def test_cells_kept_as_text_lose_their_wrapping_however_they_are_quoted():
+    assert list(fast_grid('id,x\n="001",1\n' + '"=""002""",1\n' * 900).columns[0].values) == ["id", "001", "002"]
+
+
+@pytest.mark.parametrize("time", [" 13:05", "T00:00:00", " 23:59:59"])
+def test_an_iso_date_with_a_time_is_read_as_any_other_spelling_is(time):
+    assert date_candidates(f"2014-03-05{time}") == date_candidates(f"2014/03/05{time}") == ((2014, 3, 5),) * 3
 
 
 def test_long_ids_that_recur_far_apart_stay_one_level(monkeypatch, tmp_path):
