@@ -11,6 +11,13 @@ from engine.progress import silent
 
 REFERENCE = Path(__file__).parent / "reference"
 SAMPLES = REFERENCE / "samples"
+SAMPLE_ROLES = """id = "patient_id"
+birth_date = "birth_date"
+start_date = "surgery_date"
+end_date = "last_contact_date"
+status = "status"
+sex = "sex"
+outcomes = { alive = ["Alive"], cancer = ["Died of cancer"], other = ["Died of other cause"] }"""
 # Files that may not be redistributed lie beside the checkout, for those who have them.
 SHARED = Path(__file__).parents[2] / "shared"
 needs_shared = pytest.mark.skipif(not SHARED.is_dir(), reason="needs files that may not be redistributed")

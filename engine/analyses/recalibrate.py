@@ -134,7 +134,7 @@ class _Work:
     def _pool(self, progress: Progress, *, dated: bool) -> tuple[Cohort, Background | None]:
         """All that may be learnt from, with inputs and causes under the model's names."""
         request, start = self.request, self.model.span[0]
-        cohort = windows.with_start_dates(self.alike) if dated else self.alike
+        cohort = selection.with_start_dates(self.alike) if dated else self.alike
         if request.followed_to is not None:
             cohort = selection.followed_to(cohort, request.followed_to)
         if self.horizon is not None:
@@ -207,7 +207,7 @@ class _Work:
         self, pool: Cohort, window: Period | None, times: FloatArray, progress: Progress
     ) -> updating.Updating:
         refittable = self.recipe is not None and self.own is not None
-        patients = self._scored(windows.with_start_dates(self.alike), portion(progress, 0, 0))
+        patients = self._scored(selection.with_start_dates(self.alike), portion(progress, 0, 0))
         fitted_until = windows.followed_over(self.own).last.year if self.own else None
         years = self.request.updating
         if isinstance(years, bool):

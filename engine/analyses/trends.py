@@ -215,7 +215,7 @@ class TrendsRequest(MatchingRequest, frozen=True, kw_only=True, tag="trends"):
         return data, cohort.wording
 
     def _diagnosed_in_years(self, cohort: Cohort) -> Cohort:
-        cohort = cohort.leave_out(np.isnat(selection.start_dates(cohort)), "no start date")
+        cohort = selection.with_start_dates(cohort)
         if self.years is None:
             return cohort
         first, last = self.years

@@ -46,14 +46,14 @@ def to_horizon(cohort: Cohort, horizon: float) -> Cohort:
 
 def followed_to(cohort: Cohort, date: dt.date) -> Cohort:
     """Censor follow-up after a date. An event on that day counts."""
-    cohort = _with_start_dates(cohort)
+    cohort = with_start_dates(cohort)
     cohort = cohort.leave_out(_years_until(cohort, date) < 0, f"started after {date}")
     return _censor(cohort, _years_until(cohort, date), f"follow-up begins after {date}")
 
 
 def followed_from(cohort: Cohort, date: dt.date) -> Cohort:
     """Count follow-up after a date only, by delayed entry."""
-    cohort = _with_start_dates(cohort)
+    cohort = with_start_dates(cohort)
     return _enter(cohort, _years_until(cohort, date), f"follow-up ended by {date}")
 
 
@@ -80,7 +80,7 @@ def require_levels(name: str, labels: Labels, values: Iterable[Value]) -> None:
             raise Refusal(f'No patient has "{text_of(value)}" in "{name}".', suggestion(text_of(value), labels.levels))
 
 
-def _with_start_dates(cohort: Cohort) -> Cohort:
+def with_start_dates(cohort: Cohort) -> Cohort:
     """Beside a follow-up time the start may be missing, and then nothing says where a date falls in it."""
     return cohort.leave_out(np.isnat(start_dates(cohort)), "no start date")
 

@@ -19,6 +19,7 @@ class Coverage:
     span: tuple[float, float]
     ends: tuple[float, ...]  # for each stratum
     cautions: tuple[str, ...]
+    last_begun: int = 0  # the stratum that is the last to have somebody at risk
 
 
 def coverage(cohort: Cohort, stratum: IntArray | None = None) -> Coverage:
@@ -28,7 +29,8 @@ def coverage(cohort: Cohort, stratum: IntArray | None = None) -> Coverage:
     if cohort.entry is None or cohort.entry.max() <= cohort.landmark:
         return Coverage((cohort.landmark, longest), tuple(float(cohort.time[rows].max()) for rows in strata), ())
     negligible = NEGLIGIBLE_GAP * (longest - float(cohort.entry.min()))
-    start = max(float(cohort.entry[rows].min()) for rows in strata)
+    begun = [float(cohort.entry[rows].min()) for rows in strata]
+    start = max(begun)
     cautions = []
     if start > cohort.landmark + negligible:
         who = "Nobody" if stratum is None else "In at least one stratum, nobody"
@@ -43,14 +45,15 @@ def coverage(cohort: Cohort, stratum: IntArray | None = None) -> Coverage:
             f"Nobody is at risk just after {years(max(ends))}, so the baseline is unknown there and predictions stop. "
             "Widen the window of follow-up, or start from a later landmark."
         )
-    return Coverage((start, max(ends)), ends, tuple(cautions))
+    return Coverage((start, max(ends)), ends, tuple(cautions), int(np.argmax(begun)))
 
 
-def require_start(found: Coverage, start: float) -> None:
+def require_start(found: Coverage, start: float, nobody: str = "Nobody") -> None:
     """Refuse a window in which the beginning of a model's span is not seen."""
     if found.span[0] > start or found.span[1] <= start:
+        since = f"{years(start)} after their start" if start else "their start"
         raise Refusal(
-            f"Nobody is followed from {years(start)} after their start, so the baseline cannot be estimated again.",
+            f"{nobody} is followed from {since}, so the baseline cannot be estimated again.",
             "Choose a window in which new patients begin their follow-up.",
         )
 

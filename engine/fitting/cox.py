@@ -67,7 +67,8 @@ def recalibrate(model: CoxModel, cohort: Cohort, progress: Progress) -> Fit:
             )
         stratum = labels.codes
     covered = coverage(cohort, stratum)
-    require_start(covered, model.span[0])
+    last_begun = f' with "{labels.levels[covered.last_begun]}" in "{model.strata.column}"' if model.strata else ""
+    require_start(covered, model.span[0], f"Nobody{last_begun}")
     updated = msgspec.structs.replace(
         model, span=(model.span[0], covered.span[1]), strata_followed_to=covered.ends if model.strata else ()
     )

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from engine import DAYS_PER_YEAR
-from engine.arrays import BoolArray, FloatArray, IntArray
+from engine.arrays import BoolArray, FloatArray, IntArray, calendar_years
 from engine.progress import Progress, silent
 
 # No stretch this long holds two birthdays or two New Years, so each is at most three pieces of constant rate.
@@ -144,7 +144,7 @@ def calendar_year(days: IntArray) -> IntArray:
     # Converting each day of the span once is several times as fast as converting every patient's.
     first = int(days.min())
     span = np.arange(first, int(days.max()) + 1).astype("datetime64[D]")
-    return (span.astype("datetime64[Y]").astype(np.int64) + 1970).take(days - first)
+    return calendar_years(span).take(days - first)
 
 
 def new_year_day(years: IntArray) -> IntArray:

@@ -4,7 +4,7 @@ from itertools import count, repeat
 
 import numpy as np
 
-from engine.arrays import IntArray
+from engine.arrays import IntArray, calendar_years
 from engine.cohort.cohort import Cohort
 from engine.columns import Labels
 from engine.fitting.fit import Fit
@@ -34,7 +34,7 @@ def may_be_its_own(origin: Origin, cohort: Cohort) -> bool:
         return False
     if origin.years is None or cohort.start is None or np.isnat(cohort.start).any():
         return True
-    started = cohort.start.astype("datetime64[Y]").astype(int) + 1970
+    started = calendar_years(cohort.start)
     return bool(((started >= origin.years[0]) & (started <= origin.years[1])).any())
 
 

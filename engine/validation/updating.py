@@ -7,7 +7,7 @@ from math import nan
 
 import numpy as np
 
-from engine.arrays import BoolArray, FloatArray
+from engine.arrays import calendar_years, BoolArray, FloatArray
 from engine.cohort.cohort import Cohort
 from engine.cohort.selection import followed_to, start_dates
 from engine.columns import take
@@ -19,7 +19,7 @@ from engine.validation.observed import complement
 from engine.validation.recalibration import risks_within_reach
 from engine.validation.remaking import Renew
 from engine.validation.scored import Scored
-from engine.validation.windows import Period, calendar_years, started_in, within
+from engine.validation.windows import Period, started_in, within
 
 RECENT_YEARS = 10
 WAYS = {

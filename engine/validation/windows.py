@@ -8,7 +8,7 @@ from typing import Self
 import numpy as np
 
 from engine import DAYS_PER_YEAR
-from engine.arrays import DateArray, IntArray
+from engine.arrays import calendar_years
 from engine.cohort.cohort import Cohort
 from engine.cohort.selection import Keep, followed_from, followed_to, keep, start_dates
 from engine.columns import Dates, Numbers
@@ -41,14 +41,6 @@ class Period:
         if self != Period.of(self.first.year, self.last.year):
             return f"{self.first} to {self.last}"
         return "–".join(map(str, dict.fromkeys((self.first.year, self.last.year))))
-
-
-def calendar_years(dates: DateArray) -> IntArray:
-    return dates.astype("datetime64[Y]").astype(np.int64) + 1970
-
-
-def with_start_dates(cohort: Cohort) -> Cohort:
-    return cohort.leave_out(np.isnat(start_dates(cohort)), "no start date")
 
 
 def followed_over(cohort: Cohort) -> Period:

@@ -43,7 +43,7 @@ def shaped_cohort(column):
     cohort, predictors = as_table(registry_choices(path)), list(PREDICTORS)
     if column in SIZES:
         return cohort, ["age", "sex"] if column == "60" else predictors
-    table, random = simulate(GASTRIC_ROWS, seed=2), np.random.default_rng(2)
+    table, random = simulate(GASTRIC_ROWS, seed=2), np.random.default_rng(3)
     table["days"] = (table.pop("last_contact") - table["diagnosis_date"]).dt.days
     path = path.with_stem(column.replace(" ", "_"))
     cohort |= {"file": str(path), "time": "days", "time_unit": "days"}

@@ -15,22 +15,16 @@ from bundling.processes import run
 from pypdf import PdfReader
 
 from tests.packaging.screen import wait_until
-from tests.support import SAMPLES
+from tests.support import SAMPLE_ROLES, SAMPLES
 
 PATIENT = "age=65 sex=male education_over_12=no histology=squamous chemotherapy=no stage=III margin=R0 reoperation=no"
 CALCULATION = (*PATIENT.split(), "--survived", "1")
 SAME_PATIENT_TYPED = "1\t\t\t65\tm\tn\ts\tn\tIII\tR0\tn"
-STUDY = """format = 1
+STUDY = f"""format = 1
 [cohort]
 file = "Patienter på Söder.xlsx"
-id = "patient_id"
-birth_date = "birth_date"
-start_date = "surgery_date"
-end_date = "last_contact_date"
-status = "status"
-sex = "sex"
-outcomes = { alive = ["Alive"], cancer = ["Died of cancer"], other = ["Died of other cause"] }
-reference = { sex = "Female", stage = "I" }
+{SAMPLE_ROLES}
+reference = {{ sex = "Female", stage = "I" }}
 [[analysis]]
 name = "Any death"
 kind = "cox"

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from engine.arrays import BoolArray
+from engine.arrays import BoolArray, calendar_years
 from engine.cohort.cohort import Cohort
 from engine.cohort.selection import start_dates
 from engine.columns import Labels, Numbers
@@ -34,9 +34,15 @@ def without_eventless_levels(cohort: Cohort, variables: Sequence[Mapped]) -> tup
     """A level in which nobody had one of the causes would be told a risk of zero. Also gives who went, and why."""
     for cause in cohort.causes:
         require_events(cohort, cause)
-    dropped = []
+    patients, dropped = len(cohort), []
     while found := next(_eventless_levels(cohort, variables), None):  # each departure may empty another level
         who, noun, members = found
+        if members.all():
+            raise Refusal(
+                f"With {counted(patients, 'patient')}, too few have each outcome: the template needs both at every "
+                "level of every variable.",
+                "Use more patients, or fit a model with fewer predictors.",
+            )
         dropped.append((who, f"there are no {noun} among the {counted(int(members.sum()), 'patient')} like that"))
         cohort = cohort.leave_out(members, f"{who}, with no {noun}")
     return cohort, dropped
@@ -82,7 +88,7 @@ def _rules(
         age = column.values if isinstance(column, Numbers) else cohort.age
         yield f"aged {template.older_than} or under", None if age is None else age < template.older_than + 1
     if years is not None:
-        year = start_dates(cohort).astype("datetime64[Y]").astype(np.int64) + 1970
+        year = calendar_years(start_dates(cohort))
         yield f"started outside {years[0]} to {years[1]}", (year < years[0]) | (year > years[1])
     for item in template.variables:
         if item.block is None and item.name in mapped:

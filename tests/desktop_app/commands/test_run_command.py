@@ -6,20 +6,14 @@ from pypdf import PdfReader
 from python_calamine import CalamineWorkbook
 
 from desktop_app.command_line import main
-from tests.support import SAMPLES
+from tests.support import SAMPLE_ROLES, SAMPLES
 
-STUDY = """
+STUDY = f"""
 format = 1
 
 [cohort]
 file = "clean.csv"
-id = "patient_id"
-birth_date = "birth_date"
-start_date = "surgery_date"
-end_date = "last_contact_date"
-status = "status"
-sex = "sex"
-outcomes = { alive = ["Alive"], cancer = ["Died of cancer"], other = ["Died of other cause"] }
+{SAMPLE_ROLES}
 
 [[analysis]]
 name = "curves"

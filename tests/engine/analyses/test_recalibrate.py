@@ -11,7 +11,7 @@ from engine.fitting.selection import Stepwise
 from engine.prediction.calculator_file import read_calculator, save_calculator
 from tests.engine.validation.simulated import OTHER_RATE, cancer_rate, oesophagectomies, registry
 from tests.simulated_registry import simulated_cohort
-from tests.support import REFERENCE, run_analyses
+from tests.support import REFERENCE, make_cohort, run_analyses
 
 OLD = {"name": "model", "followed_to": dt.date(2012, 12, 31), "horizon": 5}
 PREDICTORS = {"predictors": ["x", "stage"]}
@@ -260,3 +260,12 @@ def test_the_new_calculator_stops_where_few_are_left_at_risk():
     )
     assert findings.calculator.model.span[1] < 20
     assert any("A calculator stops" in note for note in findings.result.notes)
+
+
+def test_a_stratum_without_new_patients_in_the_window_is_named():
+    start = np.tile(np.array(["2010-01-01", "2010-01-01", "2015-01-01"], "M8[D]"), 20)
+    columns = {"x": np.arange(60) % 7, "ward": ["Closed", "Open", "Open"] * 20}
+    cohort = make_cohort(6 + np.arange(60) / 30, np.ones(60), columns, start=start)
+    model = {"name": "model", "kind": "cox", "predictors": ["x"], "strata": "ward"}
+    with pytest.raises(Refusal, match='Nobody with "Closed" in "ward" is followed from their start'):
+        run_analyses(cohort, model, UPDATE | {"window": [2015, 2017]})

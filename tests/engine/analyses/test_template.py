@@ -275,3 +275,8 @@ def test_it_predicts_and_validates_on_its_own_cohort_as_it_stands(cohort):
     assert row["estimate"] == pytest.approx(1 - fit.model.risk(untreated, np.array([5.0])).sum(axis=2).mean())
     validated = run_analyses(cohort(), recipe, {"kind": "validate", "bootstrap": 3, **asked}).result
     assert "corrected for optimism" in validated.headline
+
+
+def test_a_cohort_that_is_too_small_is_told_so():
+    with pytest.raises(Refusal, match="With 60 patients, too few have each outcome"):
+        run_analyses(simulated_cohort(60), {"kind": "template", "template": "gastric"})
