@@ -105,8 +105,9 @@ def smooth_curve(accuracy: Accuracy, grouping: Grouping, calibration: Calibratio
         return None
     starts = np.union1d(np.arange(_BINS) * len(order) // _BINS, grouping.starts)
     sizes = np.diff(starts, append=len(order))
-    risk, cases, controls = (np.add.reduceat(values[order], starts) for values in (accuracy.risk, *accuracy.weighted))
-    risk = np.clip(risk / sizes, NEAREST_TO_CERTAIN, 1 - NEAREST_TO_CERTAIN)
+    cases, controls = (_sums_by_bin(weights, accuracy.ranking, starts) for weights in accuracy.weighted)
+    risk = np.add.reduceat(accuracy.ranking.ordered, starts) / sizes
+    risk = np.clip(risk, NEAREST_TO_CERTAIN, 1 - NEAREST_TO_CERTAIN)
     # Matching each group's own estimate allows for censoring that is heavier at some levels of risk.
     group = np.searchsorted(grouping.starts, starts, side="right") - 1
     share = calibration.observed.estimate
@@ -116,7 +117,7 @@ def smooth_curve(accuracy: Accuracy, grouping: Grouping, calibration: Calibratio
     odds = logit(risk)
     quantiles: Sequence[float] = (0.1, 0.5, 0.9) if cases_known < 100 else (0.05, 0.35, 0.65, 0.95)
     knots = np.quantile(odds, quantiles)
-    if np.diff(knots).min() < 1e-6 or len(accuracy.ranking.distinct) <= len(knots):
+    if np.diff(knots).min() < 1e-6 or np.count_nonzero(accuracy.ranking.is_new) <= len(knots):
         return None
     basis = spline_basis(odds, knots)
     design = np.column_stack([np.ones(len(odds)), (basis - basis.mean(axis=0)) / basis.std(axis=0)])
@@ -133,6 +134,13 @@ def smooth_curve(accuracy: Accuracy, grouping: Grouping, calibration: Calibratio
     smooth = expit(design @ best.estimate)
     inner = (starts >= 0.01 * len(order)) & (starts <= 0.99 * len(order))
     return SmoothCurve(risk[inner], smooth[inner], float(sizes @ np.abs(smooth - risk)) / len(order))
+
+
+def _sums_by_bin(values: FloatArray, ranking: Ranking, starts: IntArray) -> FloatArray:
+    """Where a bin's edge parts equal risks they are shared evenly, so that the order of the rows does not matter."""
+    rises, running = np.flatnonzero(ranking.is_new), np.append(0.0, values.take(ranking.order).cumsum())
+    rises, edges = np.append(rises, len(values)), np.append(starts, len(values))
+    return np.asarray(np.diff(np.interp(edges, rises, running[rises])))
 
 
 def _scaled_to(values: FloatArray, group: IntArray, totals: FloatArray) -> FloatArray:

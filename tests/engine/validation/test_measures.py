@@ -126,6 +126,17 @@ def test_the_smooth_curve_finds_a_known_distortion():
     assert smooth_curve(*calibration_with(lambda risk: risk, 1, 30_000)).mean_gap < 0.01
 
 
+def test_the_smooth_curve_does_not_depend_on_the_order_of_patients_with_equal_risks():
+    time, status, risk = simulated(3000, 1)
+
+    def curve(rows):
+        accuracy = accuracy_of(time[rows], status[rows], risk[rows].round(1).clip(0.05, 0.95), 3)
+        grouping = grouping_of(accuracy.ranking, Observed(accuracy.horizon.follow_up, 0), 10)
+        return smooth_curve(accuracy, grouping, calibration_of(grouping, accuracy.risk, 3)).observed
+
+    assert curve(np.argsort(time)) == pytest.approx(curve(np.arange(3000)))
+
+
 def test_the_calibration_test_seldom_rejects_a_true_model_and_rejects_a_false_one():
     def p(distort, seed):
         return calibration_test(calibration_with(distort, seed, 2000)[2], binomial=False, own_patients=False).p
