@@ -55,24 +55,23 @@ def risk_regression(time, status, risks):
         return r_seconds("riskRegression", set_up, score)
 
 
+def beside_risk_regression(workspace, name):
+    """From predictions, which is the peer's job, and then the whole step."""
+    cohort, fit = workspace.cohorts["other"], workspace.model("model", silent).fit
+    status = cohort.events().astype(np.int8)
+    risks = np.ascontiguousarray(fit.model.risk(cohort.patients(fit.columns), np.array(TIMES)).sum(axis=2).T)
+    peer, job = risk_regression(cohort.time, status, risks), f"5 horizons, {GASTRIC_ROWS:,} patients, {name}"
+    ours = best_time(lambda: auc_and_brier(cohort.time, status, risks))
+    yield Measurement(f"AUC and Brier with errors, {job}", ours, "R riskRegression", peer, 20)
+    whole = seconds_of(workspace, kind="validate", cohort="other", times=TIMES, bootstrap=0)
+    remark = "Ours also checks inputs, predicts and calibrates; the peer is given the predictions."
+    yield Measurement(f"Validation without bootstrap, {job}", whole, "R riskRegression", peer, 20, remark=remark)
+
+
 def measure():
     large = fitted(GASTRIC_ROWS, COX)
-    cohort, fit = large.cohorts["other"], large.model("model", silent).fit
-    status = cohort.events().astype(np.int8)
-    risks = np.ascontiguousarray(fit.model.risk(cohort.patients(fit.columns), np.array(TIMES))[:, :, 0].T)
-    peer = risk_regression(cohort.time, status, risks)
-    ours = best_time(lambda: auc_and_brier(cohort.time, status, risks))
-    yield Measurement(
-        f"AUC and Brier with errors, 5 horizons, {GASTRIC_ROWS:,} patients", ours, "R riskRegression", peer, 20
-    )
-    yield Measurement(
-        f"Validation without bootstrap, 5 horizons, {GASTRIC_ROWS:,} patients",
-        seconds_of(large, kind="validate", cohort="other", times=TIMES, bootstrap=0),
-        "R riskRegression",
-        peer,
-        20,
-        remark="Ours also checks inputs, predicts and calibrates; the peer is given the predictions.",
-    )
+    yield from beside_risk_regression(large, "Cox")
+    yield from beside_risk_regression(fitted(GASTRIC_ROWS, COX | {"cause": "each"}), "Cox for each cause")
     yield Measurement(
         f"Default validation on its own {GASTRIC_ROWS:,} patients, with refits", seconds_of(large, 1, kind="validate")
     )
