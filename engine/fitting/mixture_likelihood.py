@@ -63,14 +63,14 @@ def mixture_likelihood(
         loglik, score, hessian = 0.0, np.zeros(len(used)), np.zeros(upper.shape)
         for block in pieces:
             checkpoint()
-            values = design[:, block.rows][used]
+            values = design[:, block.rows].take(used, axis=0)
             part, first, second = _derivatives(distribution, block, (belongs * coefficients) @ values)
             loglik += part
             if not np.isfinite(loglik):
                 break
             score += (first @ values.T)[owner, np.arange(len(used))]
             for parameter, (start, end) in enumerate(zip([0, *ends], ends, strict=False)):
-                weighted = second[parameter][owner[start:]]
+                weighted = second[parameter].take(owner[start:] - parameter, axis=0)
                 weighted *= values[start:]
                 hessian[start:end, start:] += values[start:end] @ weighted.T
         return loglik, score, -np.where(upper, hessian, hessian.T)
@@ -80,8 +80,8 @@ def mixture_likelihood(
 
 def _derivatives(
     distribution: Distribution, pieces: Pieces, parameters: FloatArray
-) -> tuple[float, FloatArray, FloatArray]:
-    """The log likelihood, and each piece's weighted first (5 x pieces) and second (5 x 5 x pieces) derivatives."""
+) -> tuple[float, FloatArray, list[FloatArray]]:
+    """The log likelihood, and each piece's weighted derivatives: by each parameter, and by it and each from it on."""
     alpha, eta, gamma, phi, rho = parameters
     main, weight = pieces.main, pieces.weight
     survival = log_survival(distribution, eta + main * gamma, phi + main * rho, pieces.time)
@@ -99,15 +99,18 @@ def _derivatives(
     shares = np.array([share, 1 - share]) * weight
 
     by_level, by_shape = survival.by_level, survival.by_shape
-    slopes = np.array([main - chance, by_level, main * by_level, by_shape, main * by_shape]).swapaxes(0, 1)
+    slopes = np.empty((2, 5, len(weight)))
+    slopes[:, 0], slopes[:, 1], slopes[:, 3] = main - chance, by_level, by_shape
+    np.multiply(slopes[:, 1::2], main[:, None], out=slopes[:, 2::2])
     apart = slopes[0] - slopes[1]
-    bends = np.array(survival.second_derivatives()).swapaxes(0, 1) * shares[:, None]
-    distinct = np.zeros((8, len(weight)))
-    distinct[1] = weight * chance * (chance - 1)
-    distinct[2:5] = bends[0] + bends[1]
-    distinct[5:] = bends[0] * main[0] + bends[1] * main[1]
-    second = (apart * (share * shares[1]))[:, None] * apart
-    second += distinct[_PAIRS]
     # From the leading arm: a vanishing arm's slopes can be so vast that adding and taking them away leaves only noise.
     first = np.where(first_leads, slopes[0], slopes[1]) * weight + apart * np.where(first_leads, -shares[1], shares[0])
+
+    distinct, main_shares = np.zeros((8, len(weight))), shares * main
+    distinct[1] = weight * chance * (chance - 1)
+    for place, bend in enumerate(survival.second_derivatives()):
+        np.einsum("ai,ai->i", bend, shares, out=distinct[2 + place])
+        np.einsum("ai,ai->i", bend, main_shares, out=distinct[5 + place])
+    spread = apart * (share * shares[1])
+    second = [spread[k] * apart[k:] + distinct.take(_PAIRS[k, k:], axis=0) for k in range(5)]
     return loglik, first, second

@@ -10,6 +10,7 @@ import numpy as np
 
 from engine.arrays import FloatArray, IntArray
 from engine.columns import Patients
+from engine.numerics.blocks import row_blocks
 from engine.numerics.links import Scale, cumulative_hazard
 from engine.numerics.splines import spline_basis
 from engine.prediction.model import StoredModel, patient_blocks
@@ -186,6 +187,12 @@ class RoystonParmarModel(StoredModel, frozen=True, kw_only=True, eq=False, tag="
     def _patient_columns(self, patients: Patients) -> FloatArray:
         return np.insert(design_matrix(self.terms, patients), 0, 1.0, axis=1)
 
+    def _columns_in_blocks(self, patients: Patients, cells_each: int) -> Iterator[FloatArray]:
+        """Built for more patients at a time than a wide grid allows, since building has a cost for each term."""
+        for some in patient_blocks(patients, min(cells_each, 8)):
+            columns = self._patient_columns(some)
+            yield from (columns[rows] for rows in row_blocks(max(len(columns), 1), cells_each))
+
     def _risk(self, patients: Patients, times: FloatArray, start: float) -> FloatArray:
         grid = self._grid(times, start)
         blocks = self._blocks(patients, grid)
@@ -210,8 +217,7 @@ class RoystonParmarModel(StoredModel, frozen=True, kw_only=True, eq=False, tag="
 
     def _blocks(self, patients: Patients, grid: _Grid) -> Iterator[_Block]:
         cells = sum(basis.shape[1] for basis in (*grid.at_edges, *grid.at_nodes))
-        for some in patient_blocks(patients, cells):
-            columns = self._patient_columns(some)
+        for columns in self._columns_in_blocks(patients, cells):
             weights = [columns @ matrix for matrix in self.matrices]
             index = _products(weights, grid.at_edges)
             if grid.begins:
