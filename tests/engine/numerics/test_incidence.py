@@ -15,6 +15,18 @@ def test_by_hand_with_a_jump_past_certainty():
     np.testing.assert_allclose(risks[0], [[0, 0], [0.36, 0.24], [0.2, 0], [0.72, 0.28]], atol=1e-10)
 
 
+def test_polynomials_kept_from_earlier_patients_serve_later_ones_even_if_a_cause_never_happens():
+    random = np.random.default_rng(1)
+    jumps = random.exponential(1 / 1000, (2000, 1)) * [1, 0]
+    limit = ProductLimit(jumps, np.array([2000, 300]))
+    for spread in (0.1, 2.0):
+        scores = np.exp(random.normal(0, spread, (2, 3000)))
+        first, second = limit.risks(scores)
+        surviving = np.maximum(1 - jumps[:, :1] * scores[0], 0).cumprod(axis=0)
+        np.testing.assert_allclose(first, 1 - surviving[[1999, 299]], rtol=2e-11)
+        assert not second.any()
+
+
 @pytest.mark.parametrize("causes", [2, 3, 4])
 def test_many_patients_get_the_risks_they_would_get_alone(causes):
     random = np.random.default_rng(causes)
