@@ -14,7 +14,7 @@ FOLDERS = sorted(Path(__file__).parent.glob("format_*"))
 
 
 def flattened(row):
-    return {key: value for key, value in row.items() if key != "dead_by_cause"} | row["dead_by_cause"]
+    return {key: value for key, value in row.items() if isinstance(value, float)} | row["dead_by_cause"]
 
 
 @pytest.fixture(params=FOLDERS, ids=lambda folder: folder.name)
