@@ -5,8 +5,7 @@ from engine.analyses.request import Context, NamedModel
 from engine.cohort.cohort import Cohort
 from engine.fitting.mixture_selected import SelectedFit
 from engine.progress import Progress
-from engine.validation.assessment import Overlap
-from engine.validation.overlap import may_be_its_own, places_in_fit
+from engine.validation.overlap import Overlap, may_be_its_own, places_in_fit
 
 
 def overlap_of(named: NamedModel, cohort: Cohort, context: Context, progress: Progress) -> Overlap:

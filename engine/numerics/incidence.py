@@ -20,7 +20,9 @@ from engine.numerics.blocks import row_blocks
 STRETCH, DEGREE = 0.5, 8
 # Keeps rounding from carrying the sum of the risks past one.
 JUST_UNDER_ONE = 1 - 1e-11
-_WIDEST = 400  # a block of patients is never narrowed further for the cache's sake
+_MOST_CELLS_COUNTED = (
+    400  # for each patient: blocks of fewer patients lose more to Python than they gain from the cache
+)
 # Rough costs, in units of one patient's one jump.
 _COST_OF_PREPARING, _COST_OF_PREPARING_A_STRETCH = 60_000, 8000
 
@@ -87,7 +89,7 @@ class _Stretches:
     def risks_per_score(self, scores: FloatArray) -> FloatArray:
         stretches, causes, terms = self.coefficients.shape
         found = np.zeros((len(self.closing) + 1, *scores.shape))
-        for rows in row_blocks(scores.shape[1], min(terms + causes * stretches, _WIDEST) // 2):
+        for rows in row_blocks(scores.shape[1], min(terms + causes * stretches, _MOST_CELLS_COUNTED) // 2):
             own = scores[:, rows]
             monomials = polynomials.monomials(2 * own / self.highest - 1, DEGREE)
             per_score = (self.coefficients.reshape(-1, terms) @ monomials).reshape(stretches, *own.shape)

@@ -7,9 +7,8 @@ from math import nan
 
 import numpy as np
 
-from engine.arrays import FloatArray, IntArray
+from engine.arrays import FloatArray
 from engine.curves.curve import Estimates
-from engine.fitting.fit import Fit
 from engine.numerics.inference import Z95
 from engine.numerics.risk_sets import slack
 from engine.progress import Progress, portion
@@ -26,6 +25,7 @@ from engine.validation.calibration import (
 )
 from engine.validation.optimism import Optimism, optimism_of
 from engine.validation.ordering import Ordering
+from engine.validation.overlap import Overlap
 from engine.validation.resampling import bootstrap, percentiles
 from engine.validation.scored import Scored
 
@@ -91,24 +91,6 @@ class Effort:
     groups: int
     seed: Sequence[int]
     quick: bool  # only the AUC, the Brier score and calibration by groups
-
-
-@dataclass(frozen=True, slots=True, eq=False)
-class Overlap:
-    """How the patients relate to those the model was made from."""
-
-    fit: Fit | None = None  # how to make it again from a sample of them
-    places: IntArray | None = None  # in that fit, or -1
-    suspected: bool = False  # the same file, with no record of the rows
-    selected: bool = False  # its terms were, and a refit repeats that by a single pass
-
-    @property
-    def shared(self) -> int:
-        return 0 if self.places is None else int(np.count_nonzero(self.places >= 0))
-
-    @property
-    def external(self) -> bool:
-        return not (self.shared or self.suspected)
 
 
 @dataclass(frozen=True, slots=True, eq=False)

@@ -49,8 +49,8 @@ class Observed:
     def at(self, times: FloatArray) -> Estimates:
         """NaN beyond follow-up."""
         if self.population is not None:
-            return complement(self._net.at(in_days(times - self.survived)))
-        return self.curve.at(times) if self.competing else complement(self.curve.at(times))
+            return self._net.at(in_days(times - self.survived)).complement
+        return self.curve.at(times) if self.competing else self.curve.at(times).complement
 
     def horizon(self, time: float) -> Horizon:
         if self.population is None:
@@ -82,4 +82,4 @@ def population_from(matched: Matched, survived: float) -> LifeLines:
 
 def complement(share: Estimates) -> Estimates:
     """Survival from risk, or risk from survival."""
-    return Estimates(1 - share.estimate, share.se, 1 - share.upper, 1 - share.lower)
+    return share.complement

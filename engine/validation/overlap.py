@@ -1,5 +1,6 @@
 """Whether the patients a model is checked on are among those it was made from."""
 
+from dataclasses import dataclass
 from itertools import count, repeat
 
 import numpy as np
@@ -13,6 +14,24 @@ from engine.prediction.calculator import Origin
 # One sheet imported twice may differ in a few cells, by its missing-value codes.
 _MOSTLY = 0.9
 _PROBED = 3000  # events: enough to find any shared patients who are numerous enough to matter
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Overlap:
+    """How the patients relate to those the model was made from."""
+
+    fit: Fit | None = None  # how to make it again from a sample of them
+    places: IntArray | None = None  # in that fit, or -1
+    suspected: bool = False  # the same file, with no record of the rows
+    selected: bool = False  # its terms were, and a refit repeats that by a single pass
+
+    @property
+    def shared(self) -> int:
+        return 0 if self.places is None else int(np.count_nonzero(self.places >= 0))
+
+    @property
+    def external(self) -> bool:
+        return not (self.shared or self.suspected)
 
 
 def places_in_fit(fit: Fit, cohort: Cohort) -> IntArray:
