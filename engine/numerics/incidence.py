@@ -20,9 +20,7 @@ from engine.numerics.blocks import row_blocks
 STRETCH, DEGREE = 0.5, 8
 # Keeps rounding from carrying the sum of the risks past one.
 JUST_UNDER_ONE = 1 - 1e-11
-_MOST_CELLS_COUNTED = (
-    400  # for each patient: blocks of fewer patients lose more to Python than they gain from the cache
-)
+_MOST_CELLS_COUNTED = 400  # for each patient: smaller blocks lose more to Python than they gain from the cache
 # Rough costs, in units of one patient's one jump.
 _COST_OF_PREPARING, _COST_OF_PREPARING_A_STRETCH = 60_000, 8000
 
