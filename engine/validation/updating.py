@@ -7,7 +7,7 @@ from math import nan
 
 import numpy as np
 
-from engine.arrays import calendar_years, BoolArray, FloatArray
+from engine.arrays import BoolArray, FloatArray, calendar_years
 from engine.cohort.cohort import Cohort
 from engine.cohort.selection import followed_to, start_dates
 from engine.columns import take

@@ -211,7 +211,7 @@ def test_recalibration_stops_where_the_window_holds_nobody():
     again = recalibrate(model, short, silent)
     assert again.model.span == (0, 4)
     assert "stops at 4 years" in again.cautions[0]
-    with pytest.raises(Refusal, match="Nobody is followed from 0 years"):
+    with pytest.raises(Refusal, match="Nobody is followed from their start"):
         recalibrate(model, replace(cohort, entry=np.full(1000, 3.0)).take(cohort.time > 3), silent)
 
 
