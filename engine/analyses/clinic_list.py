@@ -4,12 +4,13 @@ import datetime as dt
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from typing import Literal, TypeVar
+from typing import TypeVar
 
 import numpy as np
 
-from engine import DAYS_PER_YEAR
 from engine.arrays import FloatArray, IntArray
+from engine.cohort.choices import TimeUnit
+from engine.cohort.follow_up import PER_YEAR
 from engine.columns import Column, Dates, Numbers
 from engine.errors import Question, Unanswered
 from engine.prediction.calculator import Calculator
@@ -30,16 +31,14 @@ from engine.results.tables import Cell, Field, Style, Table
 from engine.sheets.read_column import ReadColumn
 from engine.sheets.sheet import Sheet
 
-Unit = Literal["years", "months", "days"]
 Typed = TypeVar("Typed", bound=Column)
-_PER_YEAR: dict[Unit, float] = {"years": 1.0, "months": 12.0, "days": DAYS_PER_YEAR}
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class ListRequest:
     at: float
     survived: float | str  # years for everyone, or a column: of start dates, or of time in `unit`
-    unit: Unit | None = None
+    unit: TimeUnit | None = None
     inputs: InputMatches
     label: str | None = None  # the column that says who each patient is
     today: dt.date
@@ -115,7 +114,7 @@ def score_sheet(calculator: Calculator, sheet: Sheet, request: ListRequest, prog
         survived = _years_since(starts, request.today)
         survived = np.floor(survived) if clock.counts_whole_years(calculator) else survived
     else:
-        survived = used(request.survived, sheet.numbers(request.survived, 0)).values / _PER_YEAR[request.unit]
+        survived = used(request.survived, sheet.numbers(request.survived, 0)).values / PER_YEAR[request.unit]
     if questions:
         raise Unanswered(questions)
     checked = match_patients(calculator, columns, sources, count, survived)

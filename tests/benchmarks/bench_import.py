@@ -21,14 +21,17 @@ from tests.benchmarks.harness import GASTRIC_ROWS, Measurement, best_time, regis
 
 def measure():
     workbook, text = registry_file(GASTRIC_ROWS, ".xlsx"), registry_file(GASTRIC_ROWS)
-    yield Measurement(
-        f".xlsx to a checked cohort, {GASTRIC_ROWS:,} rows",
-        loading_time(workbook, time.perf_counter),
-        "pandas with calamine, reading only",
-        best_time(lambda: pd.read_excel(workbook, engine="calamine"), 2, time.perf_counter),
-        ratio=2,
-        remark="both by the clock; ours uses more than one core",
-    )
+    for clock, timing, ratio in (
+        (time.process_time, "CPU time", 1.3),
+        (time.perf_counter, "by the clock, on every core", 2),
+    ):
+        yield Measurement(
+            f".xlsx to a checked cohort, {GASTRIC_ROWS:,} rows, {timing}",
+            loading_time(workbook, clock),
+            "pandas with calamine, reading only",
+            best_time(lambda: pd.read_excel(workbook, engine="calamine"), 2, clock),
+            ratio=ratio,
+        )
     yield Measurement(f"CSV to a checked cohort, {GASTRIC_ROWS:,} rows", loading_time(text))
     for decimals, precision in ((4, "4 decimals"), (17, "full precision")):
         wide = with_measurements(text, decimals)
