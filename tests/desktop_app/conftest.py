@@ -9,7 +9,9 @@ from desktop_app.widgets.job import stop_all_jobs
 @pytest.fixture(scope="session")
 def qapp(qapp):
     apply_theme(qapp)
-    return qapp
+    yield qapp
+    # With no display, Qt would destroy what was last copied after Python has ended, and crash.
+    qapp.clipboard().clear()
 
 
 @pytest.fixture(autouse=True)
