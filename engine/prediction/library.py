@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 from functools import lru_cache
 from pathlib import Path
+from threading import Lock
 
 import resources
 from engine.errors import Refusal
@@ -17,6 +18,7 @@ from engine.settings import Site, load_site, site_folder, user_folder
 
 BUILT_IN_FOLDER = resources.ROOT / "calculators"
 BUILT_IN_NAMES = ("oesophageal", "predict-breast-3.1", "predict-breast-2.2", "general-population")
+_readers: dict[Path, Lock] = {}
 
 
 class Shelf(StrEnum):
@@ -67,11 +69,17 @@ def library_entries(progress: Progress = silent) -> list[Entry]:
 
 def read_entry(shelf: Shelf, path: Path) -> Entry:
     try:
-        with reading(path):
-            status = path.stat()
-        return Entry(shelf, path, _read_once(path, status.st_mtime_ns, status.st_size))
+        return Entry(shelf, path, read_once(path))
     except Refusal as refusal:
         return Entry(shelf, path, refusal=str(refusal))
+
+
+def read_once(path: Path) -> Calculator:
+    """The shelves are looked at whenever the tab is shown, and a large file is slow to check."""
+    with reading(path):
+        status = path.stat()
+    with _readers.setdefault(path, Lock()):  # a file that was just published is wanted by two threads at once
+        return _read_version(path, status.st_mtime_ns, status.st_size)
 
 
 def find_calculator(name_or_file: str, folder: Path) -> Calculator:
@@ -97,8 +105,7 @@ def search(entries: Iterable[Entry], words: str) -> list[Entry]:
 
 
 @lru_cache(maxsize=64)
-def _read_once(path: Path, _changed: int, _size: int) -> Calculator:
-    """The shelves are looked at whenever the tab is shown, and a large file is slow to check."""
+def _read_version(path: Path, _changed: int, _size: int) -> Calculator:
     return read_calculator(path)
 
 

@@ -20,9 +20,8 @@ from desktop_app.widgets.scroller import Scroller
 from engine import SIMULATED_NOTICE
 from engine.errors import Refusal
 from engine.prediction.calculator import Calculator
-from engine.prediction.calculator_file import read_calculator
 from engine.prediction.general_population import needs_population, with_population
-from engine.prediction.library import Entry, Shelf
+from engine.prediction.library import Entry, Shelf, read_once
 from engine.prediction.outlook.calculation import calculate
 from engine.prediction.outlook.context import has_context
 from engine.prediction.outlook.sentences import model_name
@@ -77,7 +76,7 @@ class CalculatorTab(QWidget):
             self._stock.add_opened(entry := Entry(Shelf.FILE, path, calculator))
             self._choose(entry)
 
-        self._opener.start(lambda _: read_calculator(path), opened)
+        self._opener.start(lambda _: read_once(path), opened)
 
     def new_patient(self) -> None:
         self._start_afresh()
