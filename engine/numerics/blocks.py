@@ -26,6 +26,19 @@ def weighted_products(matrix: FloatArray, weights: FloatArray) -> FloatArray:
     return products
 
 
+def running_rows(values: FloatArray, out: FloatArray | None = None) -> FloatArray:
+    """The cumulative sum along the first axis."""
+    out = np.empty(values.shape) if out is None else out
+    in_rows = values.ndim == 2 and all(each.dtype == np.float64 and each.strides[1] == 8 for each in (values, out))
+    if not in_rows or values.size <= _FEW_CELLS:
+        return values.cumsum(axis=0, out=out)
+    # NumPy goes down one column at a time. Taken as complex numbers, two go in the time of one.
+    paired = values.shape[1] // 2 * 2
+    values[:, :paired].view(np.complex128).cumsum(axis=0, out=out[:, :paired].view(np.complex128))
+    values[:, paired:].cumsum(axis=0, out=out[:, paired:])
+    return out
+
+
 def group_sums(group: IntArray, groups: int, weights: FloatArray, matrix: FloatArray) -> FloatArray:
     """For each group, the weighted sum of its rows."""
     width = matrix.shape[1]

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from engine.arrays import BoolArray, FloatArray, IntArray
-from engine.numerics.blocks import group_sums, weighted_products
+from engine.numerics.blocks import group_sums, running_rows, weighted_products
 from engine.numerics.risk_sets import RiskSets, risk_sets
 
 LARGEST_LOG = 300.0  # of a risk set's sum, whose square must be a number too
@@ -169,7 +169,7 @@ class Point:
         at_risk = times.sets.from_each_time_on(change)
         if lingering := times.lingering:
             joining = group_sums(lingering.joins, times.count, self.lingering_risk, self.lingering_matrix)
-            at_risk += lingering.observed[:, None] * joining.cumsum(axis=0)
+            at_risk += lingering.observed[:, None] * running_rows(joining)
         return at_risk, tied
 
     def risk_set_means(self, denominator_power: int) -> FloatArray:

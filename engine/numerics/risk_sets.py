@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from engine.arrays import BoolArray, FloatArray, IntArray
+from engine.numerics.blocks import running_rows
 from engine.numerics.sorting import sorted_with_order
 
 # Times this close differ by rounding alone. R's survival package draws the same line.
@@ -100,7 +101,7 @@ def _running_sums(values: FloatArray, bounds: IntArray, out: FloatArray) -> None
             places, ends = places[going] + 1, ends[going]
             out[places] += out[places - 1]
     for start, end in zip(starts.tolist(), stops.tolist(), strict=True):
-        values[start:end].cumsum(axis=0, out=out[start:end])
+        running_rows(values[start:end], out[start:end])
 
 
 def _ranks(values: FloatArray) -> tuple[FloatArray, IntArray]:

@@ -4,7 +4,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from engine.arrays import FloatArray, IntArray
-from engine.numerics.blocks import group_sums, row_blocks
+from engine.numerics.blocks import group_sums, row_blocks, running_rows
 from engine.numerics.partial_likelihood import Point
 from engine.progress import Progress, silent
 
@@ -26,7 +26,7 @@ def score_variance(point: Point, progress: Progress = silent) -> FloatArray:
         lookups.append((so_far, np.maximum(times.sets.before, 0), -point.risk * (times.sets.before >= 0)))
     if lingering:
         progress(0.1, DOING)
-        later = np.cumsum((drift * lingering.observed[:, None])[::-1], axis=0)[::-1]
+        later = running_rows((drift * lingering.observed[:, None])[::-1])[::-1]
         joins, weight = np.minimum(last + 1, times.count - 1), np.zeros_like(point.risk)
         joins[lingering.rows], weight[lingering.rows] = lingering.joins, point.lingering_risk
         lookups.append((later, joins, weight))
@@ -72,7 +72,7 @@ def _censoring_lookups(point: Point, later_drift: FloatArray) -> list[Lookup]:
     count, after = int(closes_run.sum()) + 1, run[exits.last[lingering.rows]] + 1
     next_event = np.r_[0, np.cumsum(times.is_event_time[closes_run])]
     later_hazard = np.cumsum((point.hazard * lingering.observed)[::-1])[::-1]
-    effect = group_sums(after, count, point.lingering_risk, point.lingering_matrix).cumsum(axis=0)
+    effect = running_rows(group_sums(after, count, point.lingering_risk, point.lingering_matrix))
     effect *= later_hazard[next_event, None]
     effect -= later_drift[next_event] * np.bincount(after, point.lingering_risk, count).cumsum()[:, None]
 
@@ -82,6 +82,6 @@ def _censoring_lookups(point: Point, later_drift: FloatArray) -> list[Lookup]:
     rest_of_run = by_run.cumsum()[run] - expected.cumsum()
     own = run[exits.last]
     return [
-        (np.cumsum(effect * by_run[:, None], axis=0), own, np.full(len(own), -1.0)),
+        (running_rows(effect * by_run[:, None]), own, np.full(len(own), -1.0)),
         (effect, own, censored / at_risk[exits.last] + rest_of_run[exits.last]),
     ]
