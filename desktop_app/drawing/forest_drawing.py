@@ -73,7 +73,10 @@ class ForestDrawing:
         if x.holds(self._forest.no_effect):
             painter.setPen(GUIDE.pen(1.0))
             painter.drawLine(QLineF(x.place(self._forest.no_effect), 0, x.place(self._forest.no_effect), top + 4))
+        wanted, tallest = painter.clipBoundingRect(), max(self.row_heights, default=0)
         for row, label, numbers, y in zip(rows, self._labels, self._numbers, middles, strict=True):
+            if painter.hasClipping() and not wanted.top() - tallest < y < wanted.bottom() + tallest:
+                continue
             self._lettering(row).draw_level_with(painter, _PADDING + _INDENT * row.indented, y, label)
             colour = INK if _known(row.estimate) else MUTED
             self._text.draw_level_with(painter, self.width - _PADDING, y, numbers, RIGHT, colour)

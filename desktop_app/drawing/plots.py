@@ -20,6 +20,7 @@ from engine.results.figures import Figure, Plot
 Drawing = PlotDrawing | ForestDrawing
 TEXT_SIZE = 12
 _SMALLEST_TEXT = 4
+_BAND = 720  # a taller figure, such as a long forest, is drawn a part at a time as it comes into sight
 
 
 def lay_out(figure: Figure, width: float, height: float | None = None, text_size: int = TEXT_SIZE) -> Drawing:
@@ -49,7 +50,7 @@ class PlotView(pg.GraphicsView):  # type: ignore[misc]  # pyqtgraph has no type 
     def __init__(self) -> None:
         self._figure: Figure | None = None
         self._drawing: Drawing | None = None
-        self._picture: QPixmap | None = None
+        self._bands: dict[int, QPixmap] = {}
         super().__init__(useOpenGL=False, background=PAPER)
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
@@ -87,24 +88,32 @@ class PlotView(pg.GraphicsView):  # type: ignore[misc]  # pyqtgraph has no type 
         return QSize(18 * self.text_size, 12 * self.text_size)
 
     def _redraw(self) -> None:
-        self._drawing = self._picture = None
+        self._drawing, self._bands = None, {}
         self.viewport().update()
 
     def drawForeground(self, painter: QPainter, rect: QRectF) -> None:
-        """From a picture kept between repaints, so that scrolling costs no drawing."""
+        """From pictures kept between repaints, so that scrolling costs no drawing."""
         if (drawing := self.drawing) is None:
             return
-        ratio = self.devicePixelRatioF()
-        if self._picture is None or self._picture.devicePixelRatio() != ratio:
-            self._picture = QPixmap(self.size() * ratio)
-            self._picture.setDevicePixelRatio(ratio)
-            self._picture.fill(PAPER)
-            with QPainter(self._picture) as picture_painter:
-                paint_drawing(picture_painter, QPointF(), drawing)
         painter.save()
         painter.resetTransform()
-        painter.drawPixmap(0, 0, self._picture)
+        exposed = self.mapFromScene(rect).boundingRect().intersected(self.rect())
+        for top in range(exposed.top() // _BAND * _BAND, exposed.bottom() + 1, _BAND):
+            picture = self._bands.get(top)
+            if picture is None or picture.devicePixelRatio() != self.devicePixelRatioF():
+                picture = self._bands[top] = self._band(drawing, top)
+            painter.drawPixmap(0, top, picture)
         painter.restore()
+
+    def _band(self, drawing: Drawing, top: int) -> QPixmap:
+        size, ratio = QSize(self.width(), min(_BAND, self.height() - top)), self.devicePixelRatioF()
+        picture = QPixmap(size * ratio)
+        picture.setDevicePixelRatio(ratio)
+        picture.fill(PAPER)
+        with QPainter(picture) as painter:
+            painter.setClipRect(0, 0, size.width(), size.height())
+            paint_drawing(painter, QPointF(0, -top), drawing)
+        return picture
 
     def resizeEvent(self, event: QResizeEvent | None) -> None:
         super().resizeEvent(event)

@@ -22,7 +22,7 @@ class Job(QThread):
     def __init__(self, work: Callable[[Progress], object]) -> None:
         super().__init__()
         self._work = work
-        self._reported = 0.0
+        self._reported = self._paused = 0.0
         self.value: object = None
         self.error: Exception | None = None
 
@@ -35,6 +35,11 @@ class Job(QThread):
     def _progress(self, done: float, doing: str) -> None:
         if self.isInterruptionRequested():
             raise Cancelled
+        # Python forces a handover only from a thread that never lets go. One that lets go for an instant, in each of
+        # many short NumPy calls, takes the lock straight back and can starve the window.
+        if time.monotonic() - self._paused > 0.004:
+            time.sleep(0.00005)
+            self._paused = time.monotonic()
         if time.monotonic() - self._reported > 0.05:
             self._reported = time.monotonic()
             self.progressed.emit(done, doing)

@@ -46,8 +46,8 @@ class Guard(QObject):
 
 
 def guarded_window() -> MainWindow:
-    # A busy worker then hands the interpreter back to the window sooner.
-    sys.setswitchinterval(0.001)
+    # A busy worker then hands the interpreter back to the window sooner: one repaint may ask for it a hundred times.
+    sys.setswitchinterval(0.0002)
     window = MainWindow()
     Guard(window)
     spare = window.screen().availableSize() - window.size()

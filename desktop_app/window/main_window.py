@@ -6,7 +6,7 @@ from pathlib import Path
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from PySide6.QtCore import QSize
+from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QKeySequence, QShortcut
 from PySide6.QtWidgets import QMainWindow, QMenu, QStackedWidget, QTabWidget, QWidget
 
@@ -19,6 +19,7 @@ from desktop_app.widgets.messages import literal, show_failure
 from engine.errors import Refusal
 from engine.prediction.calculator_file import SUFFIX
 from engine.progress import Progress
+from engine.register import FAMILIES, request_names
 from engine.settings import Site, load_preferences, load_site
 
 if TYPE_CHECKING:
@@ -29,15 +30,16 @@ class Tab(NamedTuple):
     title: str
     manual_page: str
     widget: str  # module:class
+    kinds: tuple[str, ...] = ()  # the analyses to load with it, in the background
 
 
 TABS = (
     Tab("Calculator", "calculator.md", "desktop_app.tabs.calculator.tab:CalculatorTab"),
-    Tab("Cohort", "cohort.md", "desktop_app.tabs.cohort.tab:CohortTab"),
-    Tab("Models", "models.md", "desktop_app.tabs.models.tab:ModelsTab"),
-    Tab("Validation", "validation.md", "desktop_app.tabs.validation.tab:ValidationTab"),
-    Tab("Life tables", "life-tables.md", "desktop_app.tabs.life_tables.tab:LifeTablesTab"),
-    Tab("Trends", "trends.md", "desktop_app.tabs.trends.tab:TrendsTab"),
+    Tab("Cohort", "cohort.md", "desktop_app.tabs.cohort.tab:CohortTab", ("describe", "curves")),
+    Tab("Models", "models.md", "desktop_app.tabs.models.tab:ModelsTab", (*FAMILIES, "predict", "compare", "template")),
+    Tab("Validation", "validation.md", "desktop_app.tabs.validation.tab:ValidationTab", ("validate", "recalibrate")),
+    Tab("Life tables", "life-tables.md", "desktop_app.tabs.life_tables.tab:LifeTablesTab", ("population",)),
+    Tab("Trends", "trends.md", "desktop_app.tabs.trends.tab:TrendsTab", ("trends",)),
 )
 CALCULATOR, COHORT = 0, 1
 EXAMPLES = {
@@ -76,6 +78,8 @@ class MainWindow(QMainWindow):
         for place in range(self.tabs.count()):
             QShortcut(QKeySequence(f"Ctrl+{place + 1}"), self, partial(self.tabs.setCurrentIndex, place))
         self.tabs.currentChanged.connect(self._tab_chosen)
+        # Queued, so that building a long form and drawing it do not add up to one stall.
+        self.calculator.file_opened.connect(self._show_calculator, Qt.ConnectionType.QueuedConnection)
         self.setCentralWidget(self.tabs)
         self.setWindowTitle("Survival Desk")
         self.setAcceptDrops(True)
@@ -84,7 +88,6 @@ class MainWindow(QMainWindow):
 
     def open_file(self, path: Path) -> None:
         if self._calculator_only or path.suffix.lower() in (SUFFIX, ".json"):
-            self.tabs.setCurrentIndex(CALCULATOR)
             self.calculator.open_file(path)
         elif path.suffix.lower() == ".toml":
             self.with_study(lambda study: study.open(path))
@@ -100,7 +103,7 @@ class MainWindow(QMainWindow):
             return
 
         def build(classes: list[Any]) -> None:
-            commands, tab = classes
+            commands, tab, *_ = classes
             self.study = self.study or commands(self, self.tabs, self.runner, self.open_file)
             if place not in self.pages:
                 self.pages[place] = tab(self.study.session)
@@ -110,7 +113,8 @@ class MainWindow(QMainWindow):
             self._holders[place].addWidget(self.pages[place])
             self.with_study(then)
 
-        names = ("desktop_app.window.study_commands:StudyCommands", TABS[place].widget)
+        requests = (request_names()[kind] for kind in TABS[place].kinds)
+        names = ("desktop_app.window.study_commands:StudyCommands", TABS[place].widget, *requests)
         self._in_turn(lambda _progress: [resolve_name(name) for name in names], build)
 
     def _in_turn(self, work: Callable[[Progress], Value], then: Callable[[Value], object]) -> None:
@@ -132,6 +136,9 @@ class MainWindow(QMainWindow):
     def _close_now(self) -> None:
         self._may_close = True
         self.close()
+
+    def _show_calculator(self) -> None:
+        self.tabs.setCurrentIndex(CALCULATOR)
 
     def _tab_chosen(self, place: int) -> None:
         if place not in self.pages:

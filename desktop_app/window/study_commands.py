@@ -14,6 +14,7 @@ from desktop_app.widgets.export_bar import ExportDialog
 from desktop_app.widgets.file_dialogs import SPREADSHEETS, ask_to_open, ask_to_save
 from desktop_app.widgets.job import JobRunner
 from desktop_app.widgets.messages import message_box, show_failure
+from desktop_app.widgets.preferences import remember_soon
 from desktop_app.widgets.session import Session
 from engine.analyses.request import Request
 from engine.analyses.study import Study, read_study, save_study
@@ -22,7 +23,7 @@ from engine.analyses.workspace import Workspace
 from engine.cohort.loading import load_cohort
 from engine.errors import Refusal
 from engine.progress import Progress
-from engine.settings import load_preferences, remember
+from engine.settings import load_preferences
 
 MOST_RECENT = 8
 COHORT_TAB = 1
@@ -104,25 +105,26 @@ class StudyCommands(QObject):
     def _save_to(self, path: Path, then: Callable[[], object] | None) -> None:
         study = self.session.study
 
-        def work(_progress: Progress) -> None:
-            save_study(study, path)
-            _remember_study(path)
-
         def saved(_: None) -> None:
+            self._remember(path)
             self.session.saved(study, path)
             if then:
                 then()
 
-        self._saver.start(work, saved)
+        self._saver.start(lambda _progress: save_study(study, path), saved)
 
     def _opened(self, path: Path | None, workspace: Workspace) -> None:
         if path is not None:
-            _remember_study(path)
+            self._remember(path)
         self._return_to = None
         self.session.open(workspace, path)
         if self._tabs.currentIndex() < COHORT_TAB:
             self._tabs.setCurrentIndex(COHORT_TAB)
         self._review_next()
+
+    def _remember(self, path: Path) -> None:
+        recent = tuple(dict.fromkeys([str(path), *load_preferences().recent_studies]))
+        remember_soon(self._window, {"recent_studies": recent[:MOST_RECENT]})
 
     def _review_next(self) -> None:
         for name in self.session.study.cohorts:
@@ -152,7 +154,8 @@ class StudyCommands(QObject):
     def _publish(self, request: Request) -> None:
         if (draft := self.session.workspace.calculator(request)) is not None:
             dialog = PublishDialog(self._window, draft)
-            dialog.published.connect(self._show_calculator)
+            # Once the dialog has gone, so that taking one long form down and putting another up are not one stall.
+            dialog.published.connect(lambda path: dialog.destroyed.connect(lambda: self._show_calculator(path)))
             dialog.open()
 
     def _offer_export(self, steps: list[Step]) -> None:
@@ -169,7 +172,3 @@ def _load(path: Path, progress: Progress) -> Workspace:
             if choices.checksum in (None, cohort.source.checksum):
                 cohorts[name] = cohort
     return Workspace(study, cohorts)
-
-
-def _remember_study(path: Path) -> None:
-    remember(recent_studies=tuple(dict.fromkeys([str(path), *load_preferences().recent_studies]))[:MOST_RECENT])

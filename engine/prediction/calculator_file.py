@@ -16,6 +16,7 @@ from engine.prediction.model_json import from_plain, to_plain
 FORMAT = 1
 SUFFIX = ".sdcalc"
 _ENCODER = json.JSONEncoder(sort_keys=True, separators=(",", ":"))
+_VALUES_AT_ONCE = 200
 
 
 class _Envelope(msgspec.Struct):
@@ -50,10 +51,7 @@ def read_calculator(path: Path) -> Calculator:
 
 def _checksum(content: object) -> str:
     # Over the values rather than the bytes, so that changed line ends do not count as tampering.
-    digest = hashlib.sha256()
-    for piece in _compact_json(content):
-        digest.update(piece.encode())
-    return digest.hexdigest()
+    return hashlib.sha256("".join(_compact_json(content)).encode()).hexdigest()
 
 
 def _compact_json(content: object) -> Iterator[str]:
@@ -67,6 +65,10 @@ def _compact_json(content: object) -> Iterator[str]:
         for place, item in enumerate(content):
             yield "," if place else "["
             yield from _compact_json(item)
+        yield "]"
+    elif isinstance(content, list) and content:
+        for first in range(0, len(content), _VALUES_AT_ONCE):
+            yield ("," if first else "[") + _ENCODER.encode(content[first : first + _VALUES_AT_ONCE])[1:-1]
         yield "]"
     else:
         yield _ENCODER.encode(content)

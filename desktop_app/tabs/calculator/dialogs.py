@@ -30,7 +30,7 @@ from engine.prediction.calculator import Calculator
 from engine.prediction.calculator_file import SUFFIX
 from engine.prediction.library import Entry, search, user_calculators_folder
 from engine.prediction.outlook.sentences import model_name
-from engine.settings import load_preferences, load_site, remember
+from engine.settings import load_preferences, load_site
 
 Button = QDialogButtonBox.StandardButton
 
@@ -138,6 +138,8 @@ class AboutDialog(Dialog):
 class SettingsDialog(Dialog):
     """What the site has set is shown, and cannot be changed here."""
 
+    changed = Signal(object)  # the new preferences, by name
+
     def __init__(self, parent: QWidget) -> None:
         site, own = load_site(), load_preferences()
         super().__init__(parent, "Page settings", Button.Save | Button.Cancel, (32, 9))
@@ -171,7 +173,7 @@ class SettingsDialog(Dialog):
             "logo": (self._logo, logo or None),
             "paper": (self._paper, self._paper.value()),
         }
-        remember(**{name: value for name, (field, value) in values.items() if field.isEnabled()})
+        self.changed.emit({name: value for name, (field, value) in values.items() if field.isEnabled()})
         super().accept()
 
     def _ask_for_logo(self) -> None:

@@ -1,6 +1,7 @@
 """The calculators, life tables and letterhead at hand. Whatever may lie on a network share is fetched in a job."""
 
 import contextlib
+from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
 
@@ -10,13 +11,14 @@ from PySide6.QtWidgets import QWidget
 
 from desktop_app.widgets.job import JobRunner
 from desktop_app.widgets.messages import explain
+from desktop_app.widgets.preferences import remember_soon
 from engine.errors import Refusal
 from engine.prediction import library
 from engine.prediction.general_population import population_choices
 from engine.prediction.library import Entry, Shelf
 from engine.prediction.surroundings import Surroundings, letterhead, load_surroundings
 from engine.progress import Progress
-from engine.settings import load_preferences, load_site, remember
+from engine.settings import load_preferences, load_site
 
 
 class Stock(QObject):
@@ -25,6 +27,7 @@ class Stock(QObject):
 
     def __init__(self, parent: QWidget) -> None:
         super().__init__(parent)
+        self._widget = parent
         self._shelves: dict[Shelf, list[Entry]] = {shelf: [] for shelf in Shelf}
         self._shelves[Shelf.BUILT_IN] = library.built_in_entries()
         self.surroundings = Surroundings()
@@ -51,7 +54,7 @@ class Stock(QObject):
             if not self._runners[shelf].busy:
                 self._runners[shelf].start(read, partial(self._shelve, shelf))
         if not self._settings_runner.busy:
-            self.reload_settings()
+            self._reload_settings()
 
     def add_opened(self, entry: Entry) -> None:
         """It replaces any older reading of the same file."""
@@ -60,13 +63,16 @@ class Stock(QObject):
         self._shelve(Shelf.FILE, [*self._shelves[Shelf.FILE], entry])
 
     def choose_population(self, name: str | None) -> None:
-        remember(life_table=name)
         self.population_name, self._chosen_here = name, True
         self.surroundings = replace(self.surroundings, population=None)
         self.surroundings_changed.emit()
-        self.reload_settings()
+        self._settings_runner.cancel()  # it would bring back the earlier choice
+        self.change_settings({"life_table": name})
 
-    def reload_settings(self) -> None:
+    def change_settings(self, changes: Mapping[str, object]) -> None:
+        remember_soon(self._widget, changes, self._reload_settings)
+
+    def _reload_settings(self) -> None:
         self._settings_runner.start(self._read_settings, self._settings_read, self._settings_failed)
 
     def _read_settings(self, _progress: Progress) -> tuple[Surroundings, dict[str, str], str | None, bool]:
@@ -74,6 +80,8 @@ class Stock(QObject):
         name = fixed or (self.population_name if self._chosen_here else load_preferences().life_table)
         # Where preferences cannot be saved, a choice made here still holds until the program closes.
         surroundings = load_surroundings(name if self._chosen_here and not fixed else None)
+        if name is None:
+            surroundings = replace(surroundings, population=None)
         if surroundings.logo and QImage.fromData(surroundings.logo).isNull():
             problems = (*surroundings.problems, "The logo in the settings is not a picture that can be read.")
             surroundings = replace(surroundings, problems=problems)

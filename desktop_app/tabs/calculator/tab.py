@@ -4,7 +4,7 @@ from collections.abc import Callable
 from importlib import import_module
 from pathlib import Path
 
-from PySide6.QtCore import QSignalBlocker, Qt
+from PySide6.QtCore import QSignalBlocker, Qt, Signal
 from PySide6.QtGui import QKeySequence, QShortcut, QShowEvent
 from PySide6.QtWidgets import QApplication, QHBoxLayout, QPushButton, QVBoxLayout, QWidget
 
@@ -16,6 +16,7 @@ from desktop_app.tabs.calculator.stock import Stock
 from desktop_app.widgets.fields import Choice
 from desktop_app.widgets.job import JobRunner
 from desktop_app.widgets.messages import explain, plain_label, show_failure
+from desktop_app.widgets.preferences import remember_soon
 from desktop_app.widgets.scroller import Scroller
 from engine import SIMULATED_NOTICE
 from engine.errors import Refusal
@@ -27,12 +28,14 @@ from engine.prediction.outlook.context import has_context
 from engine.prediction.outlook.sentences import model_name
 from engine.prediction.outlook.snapshot import Horizon
 from engine.results.phrases import counted
-from engine.settings import load_preferences, remember
+from engine.settings import load_preferences
 
 _FORM_LINES = 20, 23  # the form's least and usual width, in line heights
 
 
 class CalculatorTab(QWidget):
+    file_opened = Signal()
+
     def __init__(self) -> None:
         super().__init__()
         self._stock, self._opener = Stock(self), JobRunner(self)
@@ -75,6 +78,7 @@ class CalculatorTab(QWidget):
             self._awaited = None
             self._stock.add_opened(entry := Entry(Shelf.FILE, path, calculator))
             self._choose(entry)
+            self.file_opened.emit()
 
         self._opener.start(lambda _: read_once(path), opened)
 
@@ -132,7 +136,7 @@ class CalculatorTab(QWidget):
 
     def _choose(self, entry: Entry) -> None:
         self._awaited = None
-        remember(calculator=_key(entry))
+        remember_soon(self, {"calculator": _key(entry)})
         self._use(entry)
 
     def _use(self, entry: Entry) -> None:
@@ -147,8 +151,6 @@ class CalculatorTab(QWidget):
     def _start_afresh(self) -> None:
         if self.calculator is None:
             return
-        if (old := self._scroll.takeWidget()) is not None:
-            old.deleteLater()
         self._form, self._horizon = PatientForm(self.calculator), None
         self._scroll.setWidget(self._form)
         previous: QWidget = self._about
@@ -216,7 +218,7 @@ class CalculatorTab(QWidget):
         except Refusal as refusal:
             show_failure(self, refusal)
             return
-        dialog.accepted.connect(self._stock.reload_settings)
+        dialog.changed.connect(self._stock.change_settings)
         dialog.open()
 
     def _show_list(self) -> None:

@@ -21,13 +21,6 @@ from engine.prediction.wording import ALL_CAUSES
 from engine.register import FAMILIES
 
 
-def _family_requests() -> dict[str, type[ModelRequest]]:
-    return {kind: resolve_name(family.request) for kind, family in FAMILIES.items()}
-
-
-_family_requests()  # this module is loaded in the background, and loading them later would stall the window
-
-
 class ModelForm(RequestForm):
     """What every family takes, and the chosen family's own options."""
 
@@ -38,7 +31,8 @@ class ModelForm(RequestForm):
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
-        self.kinds, self._requests = tuple(FAMILIES), _family_requests()
+        self.kinds = tuple(FAMILIES)
+        self._requests: dict[str, type[ModelRequest]] = {k: resolve_name(each.request) for k, each in FAMILIES.items()}
         self._kind = self.add("kind", "Kind of model", Choice((kind, each.title) for kind, each in FAMILIES.items()))
         self._cause = self.add("cause", "Outcome", CauseChoice(each=True))
         self.add("predictors", "Predictors", ColumnChecklist())

@@ -39,7 +39,9 @@ class InputRow:
         if isinstance(item, NumberInput):
             self._unit.setText(item.unit)
             grid.addWidget(self._unit, 0, 0)
-            grid.addWidget(plain_label(f"Accepts {item.minimum:g} to {item.maximum:g}", "hint"), 0, 1)
+            accepts = plain_label(f"Accepts {item.minimum:g} to {item.maximum:g}", "hint")
+            accepts.setWordWrap(False)  # a grid of wrapping labels is slow to lay out
+            grid.addWidget(accepts, 0, 1)
         else:
             for place, choice in enumerate(item.choices):
                 self._choices.append(line_edit(f"Label for {item.name} {choice.value}", choice.label, choice.value))
@@ -80,7 +82,7 @@ class InputTable(QWidget):
         for column, (title, stretch) in enumerate({"Label": 2, "Unit, or the choices' labels": 4, "Known": 2}.items()):
             grid.addWidget(plain_label(title, "heading"), 1, column)
             grid.setColumnStretch(column, stretch)
-        self._turns = Turns(self, 15)
+        self._turns = Turns(self, 10)
         self._turns.start(partial(self._add_row, item) for item in calculator.inputs)
 
     def edited(self) -> tuple[Input, ...]:
