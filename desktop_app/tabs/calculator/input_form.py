@@ -1,7 +1,8 @@
 """A calculator's inputs as rows of a form."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from functools import partial
 from itertools import groupby
 
 from PySide6.QtCore import Signal
@@ -9,12 +10,15 @@ from PySide6.QtWidgets import QGridLayout, QSizePolicy, QWidget
 
 from desktop_app.tabs.calculator.answer_fields import AnswerField, ChoiceField, NumberField, TickBoxes
 from desktop_app.widgets.messages import plain_label
+from desktop_app.widgets.turns import Step, Turns
 from engine.prediction.calculator import Calculator
 from engine.prediction.input_checks import Fault, InputProblem, known_at
 from engine.prediction.inputs import ChoiceInput, Input, NumberInput
 from engine.prediction.outlook import clock
 from engine.prediction.outlook.answers import Answers, check_answers, full_label
 from engine.results.phrases import capitalised
+
+_ROWS_AT_ONCE = 32  # more than any usual calculator has
 
 
 class Rows(QWidget):
@@ -53,12 +57,13 @@ class InputForm(Rows):
         self._calculator = calculator
         self._fields: list[AnswerField] = []
         self._labels: dict[AnswerField, QWidget] = {}
-        for heading, section in groupby(items, lambda item: choice or _heading(item)):
-            self._add_section(heading, list(section), f", {choice}" if choice else "")
-        for field in self._fields:
-            field.changed.connect(self.changed)
+        self._suffix = f", {choice}" if choice else ""
+        sections = groupby(items, lambda item: choice or _heading(item))
+        self.turns = Turns(self, _ROWS_AT_ONCE)
+        self.turns.start(step for heading, section in sections for step in self._section(heading, list(section)))
 
     def set_answers(self, answers: dict[str, str]) -> None:
+        self.turns.finish()
         for field in self._fields:
             field.set_answers({**field.answers(), **answers})
 
@@ -67,6 +72,7 @@ class InputForm(Rows):
 
     def review(self, survived: float, others: Answers) -> tuple[dict[str, str], list[InputProblem]]:
         """Offer only the inputs that apply, and return their answers with what is wrong or missing."""
+        self.turns.finish()
         typed = {name: text for field in self._fields for name, text in field.answers().items()}
         checked = check_answers(self._calculator, [{**others, **typed}], survived)
         asked = {name: bool(checked.asked[name][0]) for name in typed}
@@ -84,22 +90,30 @@ class InputForm(Rows):
         known = known_at(self._calculator, item)
         return f"from {clock.after(known, self._calculator.wording)}" if survived < known else item.unasked
 
-    def _add_section(self, heading: str, items: list[Input], suffix: str) -> None:
+    def _section(self, heading: str, items: list[Input]) -> Iterator[Step]:
         if heading:
-            self.add_heading(heading)
+            yield partial(self.add_heading, heading)
         if items[0].block and (shared := _shared_help(items)):
-            self.add_across(plain_label(shared, "hint"))
+            yield partial(self.add_across, plain_label(shared, "hint"))
         boxes = [item for item in items if isinstance(item, ChoiceInput) and item.tick_box]
         for item in items:
-            field: AnswerField
             if item not in boxes:
-                field = NumberField(item, suffix) if isinstance(item, NumberInput) else ChoiceField(item, suffix)
-                self._labels[field] = self.add_row(full_label(self._calculator, item), field)
+                yield partial(self._add_input, item)
             elif item is boxes[0]:
-                self.add_across(field := TickBoxes(boxes, suffix))
-            else:
-                continue
-            self._fields.append(field)
+                yield partial(self._add_boxes, boxes)
+
+    def _add_input(self, item: Input) -> None:
+        field = NumberField(item, self._suffix) if isinstance(item, NumberInput) else ChoiceField(item, self._suffix)
+        self._labels[field] = self.add_row(full_label(self._calculator, item), field)
+        self._take_in(field)
+
+    def _add_boxes(self, boxes: Sequence[ChoiceInput]) -> None:
+        self.add_across(field := TickBoxes(boxes, self._suffix))
+        self._take_in(field)
+
+    def _take_in(self, field: AnswerField) -> None:
+        self._fields.append(field)
+        field.changed.connect(self.changed)
 
 
 def _yielding(widget: QWidget) -> QWidget:

@@ -33,6 +33,7 @@ class PatientForm(QWidget):
         self._calculator = calculator
         self._time = TimeForm(calculator)
         self._first = InputForm(calculator, calculator.inputs)
+        self.building = self._first.turns
         self._second = InputForm(calculator, treatment_inputs(calculator), CHOICE_NAMES[1])
         self._compare = QCheckBox("Compare with a second choice of treatment")
         self._comparisons = [(each, QPushButton(literal(each.label))) for each in calculator.comparisons]

@@ -31,6 +31,7 @@ from engine.results.phrases import counted
 from engine.settings import load_preferences
 
 _FORM_LINES = 20, 23  # the form's least and usual width, in line heights
+_FILL_IN = "Fill in the form to see the outlook."
 
 
 class CalculatorTab(QWidget):
@@ -153,13 +154,18 @@ class CalculatorTab(QWidget):
             return
         self._form, self._horizon = PatientForm(self.calculator), None
         self._scroll.setWidget(self._form)
-        previous: QWidget = self._about
-        for control in (*self._form.controls(), *self.results.controls(), self._new, *self._others):
-            QWidget.setTabOrder(previous, previous := control)
         self._form.changed.connect(self._edited)
         self._form.time_wanted.connect(self._time_chosen)
         self._help.clear()
         self.results.view.verticalScrollBar().setValue(0)
+        self._form.building.ended.connect(self._form_grew)
+        self._form_grew()
+
+    def _form_grew(self) -> None:
+        assert self._form is not None
+        previous: QWidget = self._about
+        for control in (*self._form.controls(), *self.results.controls(), self._new, *self._others):
+            QWidget.setTabOrder(previous, previous := control)
         self._surroundings_changed()
 
     def _explain_field(self, _left: QWidget | None, entered: QWidget | None) -> None:
@@ -187,6 +193,9 @@ class CalculatorTab(QWidget):
         calculator, population = self.calculator, self._stock.surroundings.population
         if calculator is None or self._form is None:
             return
+        if self._form.building.busy:
+            self.results.say(_FILL_IN)
+            return
         if population is None and needs_population(calculator):
             self.results.say(
                 "Which country's population?",
@@ -196,7 +205,7 @@ class CalculatorTab(QWidget):
         try:
             self.results.show_outlook(calculate(calculator, self._form.consultation(self._horizon), population))
         except Incomplete as incomplete:
-            self.results.say("Fill in the form to see the outlook.", _still_needed(incomplete.missing))
+            self.results.say(_FILL_IN, _still_needed(incomplete.missing))
         except Exception as error:  # whatever went wrong, the last figures must not stay on screen
             self.results.say(*explain(error))
 

@@ -1,7 +1,9 @@
 import numpy as np
 import pytest
-from PySide6.QtWidgets import QWidget
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QLineEdit, QWidget
 
+from desktop_app.tabs.calculator.tab import CalculatorTab
 from desktop_app.tabs.models.publish_dialog import PublishDialog
 from desktop_app.tabs.models.tab import ModelsTab
 from engine.analyses.study import Study, request_from
@@ -15,6 +17,7 @@ from tests.desktop_app.driving import (
     choose,
     click,
     go_to,
+    named,
     on_screen,
     open_dialog,
     session_with,
@@ -49,7 +52,7 @@ def terms(findings):
     return [row["term"] for row in findings.result.table("coefficients").rows]
 
 
-def test_publishing_at_once_keeps_every_one_of_many_inputs(qtbot):
+def test_each_of_many_inputs_is_published_and_asked_for_in_order(qtbot):
     random = np.random.default_rng(1)
     columns = {f"x{n}": random.normal(size=600) for n in range(40)}
     cohort = make_cohort(random.exponential(size=600), np.ones(600), columns)
@@ -61,7 +64,18 @@ def test_publishing_at_once_keeps_every_one_of_many_inputs(qtbot):
     click(dialog, "The rest are known")
     with qtbot.waitSignal(dialog.published) as published:
         click(dialog, "Publish")
-    assert [item.name for item in read_calculator(published.args[0]).inputs] == list(columns)
+    calculator = on_screen(qtbot, CalculatorTab())
+    calculator.open_file(published.args[0])
+    settle(qtbot)
+    type_into(calculator, "Years since diagnosis", "0")
+    named(calculator, "X0", QLineEdit).setFocus()
+    for name in columns:
+        assert calculator.results.outlook is None
+        assert calculator.focusWidget().accessibleName() == name.upper()
+        QTest.keyClicks(calculator.focusWidget(), "0\t")
+    assert calculator.results.outlook is not None
+    click(calculator, "New patient")
+    assert calculator.results.outlook is None
 
 
 def test_an_empty_tab_says_what_it_is_for_and_offers_the_example(qtbot):
