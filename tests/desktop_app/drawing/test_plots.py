@@ -3,8 +3,8 @@ from itertools import combinations
 
 import numpy as np
 import pytest
-from PySide6.QtCore import QPoint, QPointF, QRectF
-from PySide6.QtGui import QColor, QFontMetricsF, QImage, QPainter
+from PySide6.QtCore import QPoint, QPointF, QRect, QRectF
+from PySide6.QtGui import QColor, QFontMetricsF, QImage, QPainter, QPixmap
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QToolTip
 
@@ -206,3 +206,22 @@ def test_the_view_never_shows_an_earlier_figure(qtbot):
     assert view.grab().toImage() not in (blank, first)
     view.clear()
     assert view.grab().toImage() == blank
+
+
+@pytest.mark.parametrize("top", [0, 600, 1300])
+def test_a_long_forest_is_the_same_drawn_in_parts(qtbot, top):
+    view = PlotView()
+    qtbot.addWidget(view)
+    view.show_figure(forest(25))
+    view.setFixedSize(700, view.needed_height(700))
+    view.show()
+    whole, part = QPixmap(view.size()), QRect(0, top, 700, 300)
+    whole.fill("white")
+    with QPainter(whole) as painter:
+        paint_drawing(painter, QPointF(), view.drawing)
+    images = [each.toImage() for each in (view.grab(part), whole.copy(part))]
+    seen, wanted = (np.array(image.constBits()).reshape(300, 700, 4) for image in images)
+    assert wanted.min() < 100
+    # Only the dashes of the line of no effect may differ, since Qt starts them afresh in each part.
+    beside_it = np.abs(np.arange(700) - view.drawing.x.place(1)) > 2
+    np.testing.assert_array_equal(seen[:, beside_it], wanted[:, beside_it])
