@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QCoreApplication, QEvent, Qt
 from PySide6.QtGui import QPalette
 from PySide6.QtWidgets import QFrame, QHBoxLayout, QScrollArea, QVBoxLayout, QWidget
 
@@ -16,6 +16,7 @@ from engine.results.result import Result
 from engine.results.small_counts import as_shared
 
 _MOST_WIDTH_IN_LINES = 56
+_LAYOUT_DEPTH = 6  # from a figure up to the scrolling page
 
 
 class ResultView(QWidget):
@@ -91,6 +92,10 @@ class ResultView(QWidget):
         section = build()
         self._column.insertWidget(len(self._sections), section)
         self._sections.append(section)
+        section.show()
+        # Qt passes a new size up by one parent in each turn, and would meanwhile draw the sections squeezed together.
+        for _ in range(_LAYOUT_DEPTH):
+            QCoreApplication.sendPostedEvents(None, QEvent.Type.LayoutRequest)
 
     def _go_to(self, place: int) -> None:
         self._wanted = place

@@ -207,3 +207,17 @@ def test_an_export_never_replaces_a_spreadsheet_that_was_read(qtbot, view, tmp_p
     assert "never saved over" in box.text()
     box.reject()
     assert source.read_bytes() == (SAMPLES / "clean.xlsx").read_bytes()
+
+
+def test_no_figure_is_drawn_squeezed_while_the_page_grows(qtbot, monkeypatch):
+    room, paint = [], FigureView.paintEvent
+
+    def watched(view, event):
+        room.append(view.parentWidget().height() - view.geometry().bottom())
+        paint(view, event)
+
+    monkeypatch.setattr(FigureView, "paintEvent", watched)
+    view = on_screen(qtbot, ResultView())
+    view.show_result(sample_result())
+    settle(qtbot)
+    assert min(room) >= 0
