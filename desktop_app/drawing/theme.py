@@ -57,7 +57,10 @@ def apply_theme(application: QApplication) -> None:
         QFontDatabase.addApplicationFontFromData(file.read_bytes())
     application.setStyle("Fusion")
     application.styleHints().setColorScheme(Qt.ColorScheme.Light)
-    application.setFont(QFont(FONT_FAMILY, 10))
+    font = QFont(FONT_FAMILY, 10)
+    # Fully hinted text is measured by a much slower route in the Windows build.
+    font.setHintingPreference(QFont.HintingPreference.PreferVerticalHinting)
+    application.setFont(font)
     application.setPalette(_palette())
     application.setWindowIcon(QIcon(str(resources.ROOT / "icon.svg")))
 
