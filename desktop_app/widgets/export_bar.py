@@ -11,7 +11,7 @@ from desktop_app.drawing.pages import paint_pages, preferred_paper
 from desktop_app.drawing.report import STUDY_TITLE, paint_report, save_report
 from desktop_app.widgets.file_dialogs import ask_to_save
 from desktop_app.widgets.job import JobBar, JobRunner, Value
-from desktop_app.widgets.messages import plain_label, show_failure
+from desktop_app.widgets.messages import plain_label, say_or_hide, show_failure
 from desktop_app.widgets.printing import ask_for_printer
 from engine.errors import Refusal
 from engine.files import file_stem
@@ -53,7 +53,7 @@ class ExportBar(QWidget):
 
     def offer(self, results: Sequence[Result]) -> None:
         self._results = results
-        self._say("")
+        say_or_hide(self._status, "")
         self._enable()
 
     def start(
@@ -62,9 +62,9 @@ class ExportBar(QWidget):
         def done(value: Value) -> None:
             if then:
                 then(value)
-            self._say(outcome)
+            say_or_hide(self._status, outcome)
 
-        self._say("")
+        say_or_hide(self._status, "")
         self.runner.start(work, done)
 
     def export(self, results: Sequence[Result], path: Path) -> None:
@@ -77,10 +77,6 @@ class ExportBar(QWidget):
 
     def save(self, path: Path, work: Callable[[Progress], object]) -> None:
         self.start(work, f'Saved "{path.name}".')
-
-    def _say(self, text: str) -> None:
-        self._status.setText(text)
-        self._status.setVisible(bool(text))
 
     def _enable(self) -> None:
         """Off during an export, which a second would cancel."""

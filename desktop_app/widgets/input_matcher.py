@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from functools import partial
-from itertools import pairwise
 from typing import Any
 
 import msgspec
@@ -11,6 +10,7 @@ from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QFormLayout, QWidget
 
 from desktop_app.widgets.fields import Choice, FormField, Text
+from desktop_app.widgets.keyboard import in_tab_order
 from desktop_app.widgets.messages import plain_label
 from desktop_app.widgets.turns import Turns
 from engine.columns import Column
@@ -92,13 +92,10 @@ class InputMatcher(FormField):
         self.column_layout.insertWidget(place, row)
 
     def _order_for_keyboard(self) -> None:
-        """New widgets would otherwise take it after everything else in the window."""
         previous = self.previousInFocusChain() or self
         while previous is not self and not previous.focusPolicy() & Qt.FocusPolicy.TabFocus:
             previous = previous.previousInFocusChain() or self
-        for control in (control for row in self._rows for control in row.controls()):
-            QWidget.setTabOrder(previous, control)
-            previous = control
+        in_tab_order([previous, *(control for row in self._rows for control in row.controls())])
 
 
 class _InputRow(FormField):
@@ -161,8 +158,7 @@ class _InputRow(FormField):
             self._add_levels(form, item, self._columns[column], source)
         self.column_layout.addWidget(self._details)
         self._details.setVisible(form.rowCount() > 0)
-        for before, after in pairwise(self.controls()):
-            QWidget.setTabOrder(before, after)
+        in_tab_order(self.controls())
 
     def _add_levels(self, form: QFormLayout, item: ChoiceInput, column: Column, source: InputSource) -> None:
         # A look at the top of the column spares labelling a million distinct numbers.

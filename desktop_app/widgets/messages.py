@@ -15,6 +15,11 @@ def plain_label(text: str = "", role: str = "") -> QLabel:
     return label
 
 
+def say_or_hide(label: QLabel, text: str) -> None:
+    label.setText(text)
+    label.setVisible(bool(text))
+
+
 def primary_button(text: str) -> QPushButton:
     button = QPushButton(text)
     button.setProperty("role", "primary")

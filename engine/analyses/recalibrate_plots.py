@@ -13,7 +13,6 @@ from engine.cohort.selection import start_dates
 from engine.curves.figures import numbers_at_risk, share_axis, time_axis
 from engine.results.figures import Area, Axis, Dash, Figure, Guide, Line, Mark, Plot, Points
 from engine.results.phrases import years
-from engine.validation.observed import complement
 from engine.validation.updating import WAYS, Judged
 from engine.validation.windows import Period
 
@@ -110,7 +109,7 @@ def _diagram(found: Recalibrated, window: Period) -> Plot:
 
 def _calibration(found: Recalibrated) -> Plot:
     comparison = found.comparison
-    observed = complement(comparison.groups.observed_at(comparison.main))
+    observed = comparison.groups.observed_at(comparison.main).complement
     marks: list[Mark] = [Guide()]
     for name, version in comparison.versions.items():
         limits = (observed.lower, observed.upper) if name == "recalibrated" else None

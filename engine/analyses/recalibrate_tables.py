@@ -15,7 +15,6 @@ from engine.fitting.fit import Fit
 from engine.numerics.inference import Z95
 from engine.results.phrases import capitalised, years
 from engine.results.tables import PATIENTS_FIELD, TIME_FIELD, Cells, Field, Row, Style, Table
-from engine.validation.observed import complement
 from engine.validation.updating import WAYS, Judged
 
 
@@ -129,7 +128,7 @@ def _coefficients(found: Recalibrated) -> Table:
 
 def _calibration(found: Recalibrated) -> Table:
     comparison = found.comparison
-    observed = complement(comparison.groups.observed_at(comparison.main))
+    observed = comparison.groups.observed_at(comparison.main).complement
     rows = [
         {"time": comparison.main, "group": place + 1, "n": len(members)}
         | observed_cells(observed, place)

@@ -5,13 +5,13 @@ import numpy as np
 from engine.arrays import BoolArray
 from engine.columns import Dates
 from engine.errors import Option, Question
+from engine.prediction.typed_values import date_text
 from engine.results.phrases import counted, listed
 from engine.sheets.calendar_days import NO_DATE, calendar_parts, dates_from
 from engine.sheets.date_readings import ORDERS, DateEvidence, DateOrder, DateReadings, is_placeholder
 from engine.sheets.date_text import NOT_A_DATE, date_candidates
 from engine.sheets.grid import Cell, Cells
 from engine.sheets.read_column import ReadColumn, unreadable_lines
-from engine.spelling import month_name
 
 
 def read_dates(
@@ -67,9 +67,7 @@ def _order_question(name: str, cells: Cells, readings: DateReadings, orders: lis
     options = []
     for order, date in zip(orders, dates[example].tolist(), strict=True):
         key, words = list(ORDERS.items())[order]
-        options.append(
-            Option(words.capitalize() + (f": {date.day} {month_name(date.month)} {date.year}" if date else ""), key)
-        )
+        options.append(Option(words.capitalize() + (f": {date_text(date)}" if date else ""), key))
     mixed = readings.misfits[orders].min() > 0
     return Question(
         ("date_order",),

@@ -78,8 +78,3 @@ def population_from(matched: Matched, survived: float) -> LifeLines:
     """Those alive at a later time are a cohort of their own, so their weights for other deaths start afresh."""
     lines = matched.lines
     return replace(lines, age=lines.age + survived, start=lines.start + round(float(in_days(np.array(survived)))))
-
-
-def complement(share: Estimates) -> Estimates:
-    """Survival from risk, or risk from survival."""
-    return share.complement

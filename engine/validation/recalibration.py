@@ -30,7 +30,6 @@ from engine.register import FAMILIES
 from engine.results.phrases import quoted
 from engine.validation.breakdowns import RISK_GROUPS
 from engine.validation.calibration import Grouping, grouping_of
-from engine.validation.observed import complement
 from engine.validation.scored import Scored, end_of, reaching, risks_of
 
 # How far past its own follow-up a model is drawn, as a share of its span. A step function can only stay flat.
@@ -146,7 +145,7 @@ def compare_versions(
 ) -> Comparison:
     """`models` has "cohort", "recalibrated" and perhaps "period"."""
     reach = min(reach_of(models[name], horizon) for name in ("cohort", "recalibrated"))
-    observed = complement(target.observed.at(times))
+    observed = target.observed.at(times).complement
     predicted = times <= reach + slack(reach)
     seen = predicted & np.isfinite(observed.estimate)
     main = float(times[seen][-1]) if seen.any() else min(reach, float(target.cohort.time.max()))

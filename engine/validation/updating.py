@@ -15,7 +15,6 @@ from engine.curves.curve import Estimates
 from engine.errors import Refusal, Unanswered
 from engine.prediction.model import Model
 from engine.progress import Progress, portion
-from engine.validation.observed import complement
 from engine.validation.recalibration import risks_within_reach
 from engine.validation.remaking import Renew
 from engine.validation.scored import Scored
@@ -151,7 +150,7 @@ def _predictions(
     for way, model in models.items():
         if model is not None:
             predicted[way] = 1 - risks_within_reach(model, patients, inputs, times, horizon).mean(axis=1)
-    return len(rows), complement(patients.observed.take(rows).at(times)), predicted
+    return len(rows), patients.observed.take(rows).at(times).complement, predicted
 
 
 def _comparable(predictions: _Predictions) -> BoolArray:

@@ -13,7 +13,7 @@ from desktop_app.tabs.calculator.dialogs import Button, Dialog
 from desktop_app.widgets.fields import Choice
 from desktop_app.widgets.file_dialogs import SPREADSHEETS, ask_to_open, ask_to_save
 from desktop_app.widgets.job import JobBar, JobRunner
-from desktop_app.widgets.messages import explain, plain_label
+from desktop_app.widgets.messages import explain, plain_label, say_or_hide
 from desktop_app.widgets.placeholder import Placeholder
 from desktop_app.widgets.printing import ask_for_printer
 from desktop_app.widgets.scroller import Scroller
@@ -147,8 +147,7 @@ class ClinicListDialog(Dialog):
     def _show(self, scored: ClinicList) -> None:
         self.scored, result, count = scored, scored.result, len(scored.scored)
         self._headline.setText(result.headline)
-        self._cautions.setText("\n".join([*([SIMULATED_NOTICE] if result.simulated else []), *result.cautions]))
-        self._cautions.setVisible(bool(self._cautions.text()))
+        say_or_hide(self._cautions, "\n".join([*([SIMULATED_NOTICE] if result.simulated else []), *result.cautions]))
         self._table.setWidget(view := TableView(scored.preview))
         view.copy_wanted.connect(self._copy)
         self._stack.setCurrentIndex(1)

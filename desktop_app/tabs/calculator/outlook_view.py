@@ -5,7 +5,7 @@ from functools import partial
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QPalette, QResizeEvent
-from PySide6.QtWidgets import QFrame, QHBoxLayout, QLabel, QScrollArea, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QFrame, QHBoxLayout, QScrollArea, QVBoxLayout, QWidget
 
 from desktop_app.drawing.blocks import Block, beside, block_of, stacked
 from desktop_app.drawing.grid_drawing import GridDrawing
@@ -13,7 +13,7 @@ from desktop_app.drawing.icons import icon_arrays, icons_text
 from desktop_app.drawing.plots import PlotView
 from desktop_app.tabs.calculator.painted import Painted
 from desktop_app.widgets.foldout import Foldout
-from desktop_app.widgets.messages import plain_label
+from desktop_app.widgets.messages import plain_label, say_or_hide
 from engine import SIMULATED_NOTICE
 from engine.prediction.model import Meaning
 from engine.prediction.outlook import grids, sentences
@@ -66,11 +66,13 @@ class OutlookView(QScrollArea):
     def show_outlook(self, outlook: Outlook | None) -> None:
         """With None, nothing of the last patient is kept."""
         self._outlook = outlook
-        _say(self._simulated, SIMULATED_NOTICE if outlook and outlook.calculator.origin.simulated else "")
-        _say(self.headline, sentences.headline(outlook) if outlook else "")
-        _say(self._follow_on, sentences.follow_on(outlook) if outlook else "")
-        _say(self._cautions, "\n".join(outlook.cautions) if outlook else "")
-        _say(self._notes, "\n".join([*outlook.notes, " ".join(sentences.limitations(outlook))]) if outlook else "")
+        say_or_hide(self._simulated, SIMULATED_NOTICE if outlook and outlook.calculator.origin.simulated else "")
+        say_or_hide(self.headline, sentences.headline(outlook) if outlook else "")
+        say_or_hide(self._follow_on, sentences.follow_on(outlook) if outlook else "")
+        say_or_hide(self._cautions, "\n".join(outlook.cautions) if outlook else "")
+        say_or_hide(
+            self._notes, "\n".join([*outlook.notes, " ".join(sentences.limitations(outlook))]) if outlook else ""
+        )
         self.curve.show_figure(outlook_curve(outlook) if outlook else None)
         self._show_icons()
         self._show_grids(self.tables, grids.patient_grids(outlook) if outlook else [])
@@ -110,8 +112,3 @@ def _tables(shown: Sequence[Grid], size: int, width: float) -> Block:
         pair = []
     rest = [block_of(GridDrawing(grid, width, size)) for grid in shown[len(pair) :]]
     return stacked([beside([block_of(drawing) for drawing in pair], _GAP), *rest], size)
-
-
-def _say(label: QLabel, text: str) -> None:
-    label.setText(text)
-    label.setVisible(bool(text))

@@ -26,7 +26,7 @@ from desktop_app.tabs.calculator.stock import Stock
 from desktop_app.widgets.fields import Choice
 from desktop_app.widgets.file_dialogs import ask_to_save
 from desktop_app.widgets.job import JobRunner
-from desktop_app.widgets.messages import plain_label, primary_button
+from desktop_app.widgets.messages import plain_label, primary_button, say_or_hide
 from desktop_app.widgets.placeholder import Placeholder
 from desktop_app.widgets.printing import PrintPreview
 from engine.prediction.outlook import clock
@@ -117,7 +117,7 @@ class ResultPane(QWidget):
             )
             self._at.set_options(offered)
             self._at.set_value(outlook and outlook.horizon)
-        self._report("")
+        say_or_hide(self._status, "")
         self._present()
 
     def say(self, heading: str, detail: str = "") -> None:
@@ -132,8 +132,7 @@ class ResultPane(QWidget):
         self._population.setEnabled(not stock.population_is_fixed)
         for widget in (self._population, self._population_label):
             widget.setVisible(wanted)
-        self._problems.setText("\n".join(stock.surroundings.problems))
-        self._problems.setVisible(bool(stock.surroundings.problems))
+        say_or_hide(self._problems, "\n".join(stock.surroundings.problems))
 
     def _present(self) -> None:
         ready = self.outlook is not None
@@ -153,7 +152,7 @@ class ResultPane(QWidget):
     def _copy_note(self) -> None:
         if self.outlook is not None:
             QGuiApplication.clipboard().setText(record_note(self.outlook, self._patient_label()))
-            self._report("The note is on the clipboard.")
+            say_or_hide(self._status, "The note is on the clipboard.")
 
     def _save_pdf(self) -> None:
         if self.outlook is None:
@@ -164,11 +163,7 @@ class ResultPane(QWidget):
             JobRunner(self).start(lambda _: save_patient_pages(path, page, surroundings), lambda _: self._saved(path))
 
     def _saved(self, path: Path) -> None:
-        self._report(f'Saved as "{path.name}".')
-
-    def _report(self, outcome: str) -> None:
-        self._status.setText(outcome)
-        self._status.setVisible(bool(outcome))
+        say_or_hide(self._status, f'Saved as "{path.name}".')
 
     def _print(self) -> None:
         if self.outlook is not None:

@@ -15,6 +15,7 @@ from desktop_app.tabs.calculator.result_pane import ResultPane
 from desktop_app.tabs.calculator.stock import Stock
 from desktop_app.widgets.fields import Choice
 from desktop_app.widgets.job import JobRunner
+from desktop_app.widgets.keyboard import in_tab_order
 from desktop_app.widgets.messages import explain, plain_label, show_failure
 from desktop_app.widgets.preferences import remember_soon
 from desktop_app.widgets.scroller import Scroller
@@ -163,9 +164,7 @@ class CalculatorTab(QWidget):
 
     def _form_grew(self) -> None:
         assert self._form is not None
-        previous: QWidget = self._about
-        for control in (*self._form.controls(), *self.results.controls(), self._new, *self._others):
-            QWidget.setTabOrder(previous, previous := control)
+        in_tab_order([self._about, *self._form.controls(), *self.results.controls(), self._new, *self._others])
         self._surroundings_changed()
 
     def _explain_field(self, _left: QWidget | None, entered: QWidget | None) -> None:

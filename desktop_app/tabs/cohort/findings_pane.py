@@ -11,7 +11,7 @@ from desktop_app.widgets.fields import Choice, Text
 from desktop_app.widgets.file_dialogs import ask_to_save
 from desktop_app.widgets.form_dialog import FormDialog
 from desktop_app.widgets.job import JobRunner
-from desktop_app.widgets.messages import literal, plain_label
+from desktop_app.widgets.messages import literal, plain_label, say_or_hide
 from engine import SIMULATED_NOTICE
 from engine.analyses.study import answered
 from engine.cohort.choices import CohortChoices
@@ -62,8 +62,7 @@ class FindingsPane(QWidget):
             found += f", giving {counted(len(cohort), 'patient')} with {events}"
         self._headline.setText(f"{found}." if name is None else f'Cohort "{name}", from {found}.')
         notice = f"{SIMULATED_NOTICE}. {draft.notice}" if draft.choices.simulated else draft.notice
-        self._notice.setText(notice)
-        self._notice.setVisible(bool(notice))
+        say_or_hide(self._notice, notice)
         self.show_obstacle(draft.obstacle or _optional_question(draft))
         problems = cohort.source.problems if cohort else ()
         self._problems.show_problems(problems)

@@ -13,6 +13,7 @@ from desktop_app.widgets.fields import Choice, Date, FormField, Number, Text, Ti
 from desktop_app.widgets.filters import FilterList
 from desktop_app.widgets.foldout import Foldout
 from desktop_app.widgets.item_list import ItemList
+from desktop_app.widgets.keyboard import in_tab_order
 from desktop_app.widgets.messages import plain_label
 from engine.cohort.choices import ALIVE, ROLES, CohortChoices, Phrases
 from engine.cohort.cohort import SEXES
@@ -186,12 +187,8 @@ class ImportForm(QWidget):
         form.addRow(name, field)
 
     def _order_tabs(self) -> None:
-        """Controls that were added later would otherwise come last."""
         for role, meanings in (("cause", self._outcomes), ("sex", self._sexes)):
-            previous: QWidget = self._fields[role]
-            for choice in meanings.choices:
-                self.setTabOrder(previous, choice)
-                previous = choice
+            in_tab_order([self._fields[role], *meanings.choices])
 
     def _show_meanings(self, draft: Draft) -> None:
         names = {BLANK: "Empty cell", ANY_OTHER: "Every other cause"}

@@ -2,13 +2,13 @@
 
 from functools import partial
 from html import escape
-from itertools import pairwise
 
 from msgspec.structs import replace
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QGridLayout, QLineEdit, QPushButton, QWidget
 
 from desktop_app.widgets.fields import Choice
+from desktop_app.widgets.keyboard import in_tab_order
 from desktop_app.widgets.messages import literal, plain_label
 from desktop_app.widgets.turns import Turns
 from engine.errors import Refusal
@@ -93,10 +93,8 @@ class InputTable(QWidget):
         row = InputRow(item, self._calculator.wording.start, self._calculator.model.span[0])
         for column, widget in enumerate((row.label, row.values, row.known)):
             self._grid.addWidget(widget, len(self._rows) + 2, column, Qt.AlignmentFlag.AlignTop)
-        # Added late, it would take the keyboard after the dialog's buttons.
-        controls = [row.label, *row.values.findChildren(QLineEdit), row.known.box]
-        for before, after in pairwise([self._rows[-1].known.box, *controls] if self._rows else controls):
-            QWidget.setTabOrder(before, after)
+        above = [earlier.known.box for earlier in self._rows[-1:]]
+        in_tab_order([*above, row.label, *row.values.findChildren(QLineEdit), row.known.box])
         self._rows.append(row)
 
     def _rest_known_at_start(self) -> None:
