@@ -4,7 +4,10 @@ import contextlib
 import os
 import sys
 import tomllib
+from collections import defaultdict
+from collections.abc import Iterable
 from pathlib import Path
+from threading import Lock
 from typing import Literal
 
 import msgspec
@@ -15,6 +18,8 @@ from engine.files import read_bytes, save_bytes
 
 SITE_FILE = "site.toml"
 Paper = Literal["A4", "Letter"]
+_chosen: defaultdict[Path, dict[str, object]] = defaultdict(dict)  # since the program started, by the user's folder
+_saving = Lock()
 
 
 class Site(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
@@ -59,6 +64,10 @@ def load_site() -> Site:
 
 
 def load_preferences() -> Preferences:
+    return msgspec.structs.replace(saved_preferences(), **_chosen[user_folder()])
+
+
+def saved_preferences() -> Preferences:
     try:
         return msgspec.json.decode(read_bytes(user_folder() / "preferences.json"), type=Preferences)
     except (Refusal, msgspec.DecodeError):
@@ -66,7 +75,13 @@ def load_preferences() -> Preferences:
 
 
 def remember(**changes: object) -> None:
-    """Change some preferences. On a PC where nothing may be written, the program goes on without."""
-    preferences = msgspec.structs.replace(load_preferences(), **changes)
-    with contextlib.suppress(Refusal):
+    """The changes hold from now until the program closes, however late they are saved, if at all."""
+    _chosen[user_folder()].update(changes)
+
+
+def save_preferences(names: Iterable[str]) -> None:
+    """Only those named, since another window may have saved others. Where nothing may be written, nothing is."""
+    with _saving, contextlib.suppress(Refusal):
+        chosen = _chosen[user_folder()]
+        preferences = msgspec.structs.replace(saved_preferences(), **{name: chosen[name] for name in names})
         save_bytes(user_folder() / "preferences.json", msgspec.json.encode(preferences), make_folder=True)

@@ -14,7 +14,7 @@ from desktop_app.widgets.export_bar import ExportDialog
 from desktop_app.widgets.file_dialogs import SPREADSHEETS, ask_to_open, ask_to_save
 from desktop_app.widgets.job import JobRunner
 from desktop_app.widgets.messages import message_box, show_failure
-from desktop_app.widgets.preferences import remember_soon
+from desktop_app.widgets.preferences import remember_and_save
 from desktop_app.widgets.session import Session
 from engine.analyses.request import Request
 from engine.analyses.study import Study, read_study, save_study
@@ -124,7 +124,7 @@ class StudyCommands(QObject):
 
     def _remember(self, path: Path) -> None:
         recent = tuple(dict.fromkeys([str(path), *load_preferences().recent_studies]))
-        remember_soon(self._window, {"recent_studies": recent[:MOST_RECENT]})
+        remember_and_save(self._window, {"recent_studies": recent[:MOST_RECENT]})
 
     def _review_next(self) -> None:
         for name in self.session.study.cohorts:

@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QWidget
 
 from desktop_app.widgets.job import JobRunner
 from desktop_app.widgets.messages import explain
-from desktop_app.widgets.preferences import remember_soon
+from desktop_app.widgets.preferences import remember_and_save
 from engine.errors import Refusal
 from engine.prediction import library
 from engine.prediction.general_population import population_choices
@@ -34,7 +34,6 @@ class Stock(QObject):
         self.populations: dict[str, str] = {}
         self.population_name: str | None = None
         self.population_is_fixed = False
-        self._chosen_here = False
         with contextlib.suppress(Refusal):  # reported when the rest is fetched
             self.surroundings = letterhead()
         # One each, so that a share that does not answer holds up nothing else.
@@ -63,29 +62,25 @@ class Stock(QObject):
         self._shelve(Shelf.FILE, [*self._shelves[Shelf.FILE], entry])
 
     def choose_population(self, name: str | None) -> None:
-        self.population_name, self._chosen_here = name, True
+        self.population_name = name
         self.surroundings = replace(self.surroundings, population=None)
         self.surroundings_changed.emit()
-        self._settings_runner.cancel()  # it would bring back the earlier choice
         self.change_settings({"life_table": name})
 
     def change_settings(self, changes: Mapping[str, object]) -> None:
-        remember_soon(self._widget, changes, self._reload_settings)
+        remember_and_save(self._widget, changes)
+        self._reload_settings()
 
     def _reload_settings(self) -> None:
         self._settings_runner.start(self._read_settings, self._settings_read, self._settings_failed)
 
     def _read_settings(self, _progress: Progress) -> tuple[Surroundings, dict[str, str], str | None, bool]:
         fixed = load_site().life_table
-        name = fixed or (self.population_name if self._chosen_here else load_preferences().life_table)
-        # Where preferences cannot be saved, a choice made here still holds until the program closes.
-        surroundings = load_surroundings(name if self._chosen_here and not fixed else None)
-        if name is None:
-            surroundings = replace(surroundings, population=None)
+        surroundings = load_surroundings()
         if surroundings.logo and QImage.fromData(surroundings.logo).isNull():
             problems = (*surroundings.problems, "The logo in the settings is not a picture that can be read.")
             surroundings = replace(surroundings, problems=problems)
-        return surroundings, population_choices(), name, bool(fixed)
+        return surroundings, population_choices(), fixed or load_preferences().life_table, bool(fixed)
 
     def _settings_read(self, found: tuple[Surroundings, dict[str, str], str | None, bool]) -> None:
         self.surroundings, self.populations, self.population_name, self.population_is_fixed = found

@@ -17,7 +17,7 @@ from desktop_app.widgets.fields import Choice
 from desktop_app.widgets.job import JobRunner
 from desktop_app.widgets.keyboard import in_tab_order
 from desktop_app.widgets.messages import explain, plain_label, show_failure
-from desktop_app.widgets.preferences import remember_soon
+from desktop_app.widgets.preferences import remember_and_save
 from desktop_app.widgets.scroller import Scroller
 from engine import SIMULATED_NOTICE
 from engine.errors import Refusal
@@ -138,7 +138,7 @@ class CalculatorTab(QWidget):
 
     def _choose(self, entry: Entry) -> None:
         self._awaited = None
-        remember_soon(self, {"calculator": _key(entry)})
+        remember_and_save(self, {"calculator": _key(entry)})
         self._use(entry)
 
     def _use(self, entry: Entry) -> None:

@@ -12,7 +12,7 @@ from desktop_app.widgets.job import any_job_running, stop_all_jobs
 from desktop_app.window.main_window import EXAMPLES, TABS
 from engine import DEVICE_NOTICE
 from engine.analyses.study import read_study
-from engine.settings import load_preferences, site_folder
+from engine.settings import saved_preferences, site_folder
 from tests.desktop_app.driving import (
     answer_file_dialogs,
     button,
@@ -110,7 +110,8 @@ def test_closing_asks_before_choices_are_lost(qtbot, window, at_work):
     click(open_dialog(), "Save")
     qtbot.waitUntil(window.isHidden)
     assert "grade" in read_study(at_work / "breast_cancer.toml").analysis("Node-positive").predictors
-    assert load_preferences().recent_studies == (str(at_work / "breast_cancer.toml"),)
+    settle(qtbot)
+    assert saved_preferences().recent_studies == (str(at_work / "breast_cancer.toml"),)
 
 
 def test_a_save_that_fails_keeps_the_window_and_the_work(qtbot, window, at_work):

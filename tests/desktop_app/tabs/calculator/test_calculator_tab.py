@@ -15,7 +15,7 @@ from desktop_app.tabs.calculator.tab import CalculatorTab
 from engine import SIMULATED_NOTICE
 from engine.prediction import library
 from engine.prediction.calculator_file import save_calculator
-from engine.settings import site_folder
+from engine.settings import saved_preferences, site_folder
 from tests.calculator_support import calculator_of
 from tests.desktop_app.driving import (
     button,
@@ -261,6 +261,7 @@ def test_the_library_searches_and_explains_refusals(qtbot):
     QTest.keyClick(named(dialog, "Search", QLineEdit), Key.Key_Return)
     assert tab.calculator.name == "cox"
     assert started(qtbot).calculator.name == "cox"
+    assert saved_preferences().calculator == str(library.site_calculators_folder() / "ours.sdcalc")
 
 
 def test_a_share_that_does_not_answer_holds_up_nothing(qtbot, monkeypatch):
