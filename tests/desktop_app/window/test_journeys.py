@@ -10,10 +10,8 @@ import resources
 from engine import SIMULATED_NOTICE
 from engine.prediction.library import site_calculators_folder
 from engine.settings import site_folder
-from tests.desktop_app.driving import (
-    findings_on_show,
-    shown,
-)
+from tests.desktop_app.driving import findings_on_show, open_dialog, shown
+from tests.desktop_app.tabs.calculator.steps import print_to
 from tests.desktop_app.user import User
 from tests.simulated_registry import write_registry
 from tests.support import REFERENCE, SAMPLES, SHARED, needs_shared
@@ -23,7 +21,7 @@ def text_of(path):
     return " ".join(" ".join(page.extract_text() for page in PdfReader(path).pages).split())
 
 
-def test_surgeon_calculates_and_saves_a_page_by_keyboard_alone(user, tmp_path):
+def test_surgeon_calculates_prints_and_saves_a_page_by_keyboard_alone(user, monkeypatch, tmp_path):
     def press(*keys, modifier=Qt.KeyboardModifier.NoModifier):
         for key in keys:
             (QTest.keyClicks if isinstance(key, str) else QTest.keyClick)(QApplication.focusWidget(), key, modifier)
@@ -36,7 +34,11 @@ def test_surgeon_calculates_and_saves_a_page_by_keyboard_alone(user, tmp_path):
     user.picks_file(tmp_path / "page.pdf")
     press("s", modifier=Qt.KeyboardModifier.AltModifier)
     user.qtbot.waitUntil((tmp_path / "page.pdf").exists)
-    assert "about 60 are expected to be alive 2 years later" in text_of(tmp_path / "page.pdf")
+    press("p", modifier=Qt.KeyboardModifier.ControlModifier)
+    print_to(monkeypatch, tmp_path / "printed.pdf")
+    QTest.keyClick(open_dialog().focusWidget(), Qt.Key.Key_Return)
+    for page in ("page.pdf", "printed.pdf"):
+        assert "about 60 are expected to be alive 2 years later" in text_of(tmp_path / page)
 
 
 def test_registry_export_with_icd_codes_becomes_a_report(user, tmp_path):
