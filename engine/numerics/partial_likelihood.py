@@ -48,7 +48,7 @@ class Lingering:
     observed: FloatArray  # for each event time, the chance of being under observation
 
 
-class Turns:
+class EventTurns:
     """Efron's rule takes d tied events as d in turn, each leaving a further 1/d of them out of the risk set."""
 
     def __init__(self, events: FloatArray, *, efron: bool) -> None:
@@ -82,7 +82,7 @@ class EventTimes:
         self.sets = self.exits.only(self.is_event_time)
         self.count = len(self.sets.times)
         self.events = np.concatenate([events[self.is_event_time], [0.0]])
-        self.turns = Turns(self.events[:-1], efron=follow_up.efron)
+        self.turns = EventTurns(self.events[:-1], efron=follow_up.efron)
         self.slot = self.sets.last + self.count * follow_up.event if self.turns.tied else self.sets.last
         self.lingering = self._lingering()
 
