@@ -7,10 +7,12 @@ import json
 import os
 import subprocess
 import sys
+import time
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 import numpy as np
+import pytest
 import tomli_w
 
 from tests.benchmarks.harness import GASTRIC_ROWS, registry_file
@@ -27,11 +29,13 @@ PAGES = {
     "mixture": ("Models",),
     "template": ("Models", "Fit a template"),
     "predict": ("Models", "Predict"),
+    "compare": ("Models", "Compare"),
     "validate": ("Validation",),
     "recalibrate": ("Validation", "Recalibrate"),
     "population": ("Life tables",),
     "trends": ("Trends",),
 }
+SAVING = "save all"
 
 
 def shaped_cohort(column):
@@ -65,28 +69,40 @@ def shaped_cohort(column):
 
 def analyses(column, predictors):
     model = {"predictors": predictors}
+    cox = model | ({"strata": "centre"} if column == "500 strata" else {})
     options = {
         "describe": {"group": "sex"},
         "curves": {"group": "stage"},
-        "cox": model | ({"strata": "centre"} if column == "500 strata" else {}),
+        "cox": cox,
+        "smaller": cox | {"kind": "cox", "predictors": predictors[:-1]},
         "fine_gray": model | {"cause": "cancer"},
         "royston_parmar": model,
         "mixture": {"predictors": [name for name in predictors if name in ("age", "sex", "stage")]},
         "template": {"template": "gastric"},
         "predict": {"model": "cox", "group": "sex"},
+        "compare": {"models": ["cox", "smaller"]},
         "validate": {"model": "cox", "times": [1, 3, 5]},
         "recalibrate": {"model": "cox"},
         "population": {"life_table": "us"},
         "trends": {"life_table": "us"},
     }
-    wanted = {"500 strata": ("cox",), "100 predictors": ("describe", "cox", "fine_gray", "royston_parmar")}.get(column)
-    kinds = [kind for kind in options if not wanted or kind in wanted or "model" in options[kind]]
-    return {kind: {"name": kind, "kind": kind, **options[kind]} for kind in kinds}
+    return {name: {"name": name, "kind": name, **options[name]} for name in options}
 
 
 def through_command_line(study, name):
     """Seconds and peak megabytes, or None if it is refused."""
-    command = [sys.executable, "-m", "desktop_app", "run", str(study), "--json"]
+    command = [sys.executable, "-m", "desktop_app", "run", study, "--json"]
+    if name == SAVING:
+        saved = study.with_name("saved")
+        command += [
+            "--pdf",
+            saved.with_suffix(".pdf"),
+            "--xlsx",
+            saved.with_suffix(".xlsx"),
+            "--save-calculators",
+            saved,
+        ]
+    began = time.perf_counter()
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
         output, error = process.stdout.read(), process.stderr.read()
         _, status, usage = os.wait4(process.pid, 0)
@@ -95,15 +111,16 @@ def through_command_line(study, name):
     if process.returncode:
         print(f"{name}: {error.decode().strip()}", file=sys.stderr)
         return None
-    found = json.loads(output)
-    return (found["cohort"] if name == "import" else found["analyses"][name])["seconds"], usage.ru_maxrss / 1024
+    whole, found = time.perf_counter() - began, json.loads(output)
+    seconds = {step: each["seconds"] for step, each in {"import": found["cohort"], **found["analyses"]}.items()}
+    return whole - sum(seconds.values()) if name == SAVING else seconds[name], usage.ru_maxrss / 1024
 
 
 def through_window(study):
     """For each step, the seconds until its result is on show and the longest stall."""
     from desktop_app.widgets.analysis_panel import AnalysisPanel
     from tests.benchmarks.stalls import quiet_window, timed
-    from tests.desktop_app.driving import choose, go_to, shown
+    from tests.desktop_app.driving import answer_file_dialogs, choose, click, go_to, menu, open_dialog, shown
 
     window, found = quiet_window(), {}
     found["import"] = timed(lambda: window.open_file(study))
@@ -113,6 +130,17 @@ def through_window(study):
             steps.append(lambda name=request.name: choose(window, "Model shown", name))
         found[request.name] = timed(*steps)
         assert all(panel.findings for panel in shown(window, AnalysisPanel)), request.name
+
+    def save(button, suffix):
+        answer_file_dialogs(patch, study.with_name("saved").with_suffix(suffix))
+        click(open_dialog(), button)
+
+    with pytest.MonkeyPatch.context() as patch:
+        found[SAVING] = timed(
+            lambda: menu(window, "File", "Export"),
+            lambda: save("Save PDF", ".pdf"),
+            lambda: save("Save workbook", ".xlsx"),
+        )
     return found
 
 
@@ -126,10 +154,12 @@ def measure(column):
         study.write_text(tomli_w.dumps({"format": 1, "cohort": cohort, "analysis": list(tables)}), encoding="utf-8")
 
     for name in ("import", *asked):
-        write(*(asked[each] for each in (asked.get(name, {}).get("model"), name) if each in asked))
+        table = asked.get(name, {})
+        write(*(asked[each] for each in (table.get("model"), *table.get("models", ()), name) if each in asked))
         if figures := through_command_line(study, name):
             found[name] = figures
     write(*(table for name, table in asked.items() if name in found))
+    found[SAVING] = through_command_line(study, SAVING)
     run = subprocess.run(
         [sys.executable, "-m", "tests.benchmarks.scale", str(study)], stdout=subprocess.PIPE, check=True
     )
@@ -144,7 +174,7 @@ def main(columns):
     }
     for title, cell in cells.items():
         print(f"\n| {title} | {' | '.join(columns)} |\n|{'---|' * (len(columns) + 1)}")
-        for step in ("import", *PAGES):
+        for step in ("import", *PAGES, SAVING):
             print(f"| `{step}` | {' | '.join(cell(found[c][step]) if step in found[c] else '–' for c in columns)} |")
 
 
