@@ -4,7 +4,6 @@ import contextlib
 import os
 import sys
 import tomllib
-from collections import defaultdict
 from collections.abc import Iterable
 from pathlib import Path
 from threading import Lock
@@ -18,8 +17,6 @@ from engine.files import read_bytes, save_bytes
 
 SITE_FILE = "site.toml"
 Paper = Literal["A4", "Letter"]
-_chosen: defaultdict[Path, dict[str, object]] = defaultdict(dict)  # since the program started, by the user's folder
-_saving = Lock()
 
 
 class Site(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
@@ -43,6 +40,10 @@ class Preferences(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True)
     paper: Paper | None = None
 
 
+_in_force: dict[Path, Preferences] = {}  # by the user's folder
+_saving = Lock()
+
+
 def site_folder() -> Path:
     return Path(os.environ.get("SURVIVAL_DESK_SITE") or Path(sys.executable).parent)
 
@@ -64,7 +65,9 @@ def load_site() -> Site:
 
 
 def load_preferences() -> Preferences:
-    return msgspec.structs.replace(saved_preferences(), **_chosen[user_folder()])
+    """The file is read once. Later it may lag behind the choices, and Windows cannot replace it while it is read."""
+    folder = user_folder()
+    return _in_force.get(folder) or _in_force.setdefault(folder, saved_preferences())
 
 
 def saved_preferences() -> Preferences:
@@ -76,12 +79,12 @@ def saved_preferences() -> Preferences:
 
 def remember(**changes: object) -> None:
     """The changes hold from now until the program closes, however late they are saved, if at all."""
-    _chosen[user_folder()].update(changes)
+    _in_force[user_folder()] = msgspec.structs.replace(load_preferences(), **changes)
 
 
 def save_preferences(names: Iterable[str]) -> None:
     """Only those named, since another window may have saved others. Where nothing may be written, nothing is."""
     with _saving, contextlib.suppress(Refusal):
-        chosen = _chosen[user_folder()]
-        preferences = msgspec.structs.replace(saved_preferences(), **{name: chosen[name] for name in names})
+        changes = {name: getattr(load_preferences(), name) for name in names}
+        preferences = msgspec.structs.replace(saved_preferences(), **changes)
         save_bytes(user_folder() / "preferences.json", msgspec.json.encode(preferences), make_folder=True)

@@ -64,5 +64,5 @@ def test_two_windows_keep_their_own_choices_and_save_only_what_they_change():
     (user_folder() / "preferences.json").write_text('{"life_table": "finland", "hospital": "Example Clinic"}')
     remember(paper="A4")
     save_preferences(["paper"])
-    assert load_preferences() == Preferences(life_table="us", hospital="Example Clinic", paper="A4")
+    assert load_preferences() == Preferences(life_table="us", paper="A4")
     assert saved_preferences() == Preferences(life_table="finland", hospital="Example Clinic", paper="A4")
