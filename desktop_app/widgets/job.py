@@ -128,6 +128,12 @@ class JobRunner(QObject):
             failed(job.error)
 
 
+def in_background(widget: QWidget, work: Callable[[], object]) -> None:
+    """For work that gives no answer, and that no later job may cancel."""
+    runner = JobRunner(widget)
+    runner.start(lambda _progress: work(), lambda _: runner.deleteLater())
+
+
 class JobBar(QWidget):
     """Progress and Cancel, shown while a runner is busy."""
 

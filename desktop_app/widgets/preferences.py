@@ -4,11 +4,10 @@ from collections.abc import Mapping
 
 from PySide6.QtWidgets import QWidget
 
-from desktop_app.widgets.job import JobRunner
+from desktop_app.widgets.job import in_background
 from engine.settings import remember, save_preferences
 
 
 def remember_and_save(widget: QWidget, changes: Mapping[str, object]) -> None:
     remember(**changes)
-    runner = JobRunner(widget)
-    runner.start(lambda _progress: save_preferences(changes), lambda _: runner.deleteLater())
+    in_background(widget, lambda: save_preferences(changes))

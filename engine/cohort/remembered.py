@@ -4,6 +4,7 @@ import contextlib
 import hashlib
 from collections.abc import Iterable
 from pathlib import Path
+from threading import Lock
 
 import msgspec
 
@@ -14,17 +15,25 @@ from engine.settings import user_folder
 from engine.sheets.words import heading_key
 
 _KEPT = (*ROLES, "time_unit", "outcomes", "sex_codes", "wording", "types", "bands", "merge", "order", "reference")
+_confirmed: dict[Path, bytes] = {}  # since the program started; the files may lag behind
+_saving = Lock()
 
 
 def remember_choices(headings: Iterable[str], choices: CohortChoices) -> None:
     kept = CohortChoices(file="", **{key: getattr(choices, key) for key in _KEPT})
-    with contextlib.suppress(Refusal):  # on a PC where nothing may be written, the user chooses again
-        save_bytes(_path(headings), msgspec.json.encode(kept), make_folder=True)
+    _confirmed[_path(headings)] = msgspec.json.encode(kept)
+
+
+def save_choices(headings: Iterable[str]) -> None:
+    path = _path(headings)
+    with _saving, contextlib.suppress(Refusal):  # on a PC where nothing may be written, the user chooses again
+        save_bytes(path, _confirmed[path], make_folder=True)
 
 
 def remembered_choices(headings: Iterable[str]) -> CohortChoices | None:
+    path = _path(headings)
     try:
-        return msgspec.json.decode(read_bytes(_path(headings)), type=CohortChoices)
+        return msgspec.json.decode(_confirmed.get(path) or read_bytes(path), type=CohortChoices)
     except (Refusal, msgspec.DecodeError):
         return None
 

@@ -9,14 +9,14 @@ from PySide6.QtWidgets import QHBoxLayout, QPushButton, QStackedWidget, QVBoxLay
 
 from desktop_app.tabs.cohort.findings_pane import FindingsPane
 from desktop_app.tabs.cohort.import_form import ImportForm
-from desktop_app.widgets.job import JobBar, JobRunner
+from desktop_app.widgets.job import JobBar, JobRunner, in_background
 from desktop_app.widgets.messages import explain, primary_button, show_failure
 from desktop_app.widgets.placeholder import Action, Placeholder
 from desktop_app.widgets.scroller import Scroller
 from desktop_app.widgets.session import Session
 from engine.cohort.choices import CohortChoices
 from engine.cohort.draft import Draft, first_draft, revised
-from engine.cohort.remembered import remember_choices
+from engine.cohort.remembered import remember_choices, save_choices
 from engine.errors import Refusal
 from engine.results.phrases import counted
 
@@ -146,7 +146,9 @@ class ImportPage(QWidget):
 
     def _confirm(self) -> None:
         if (draft := self.draft) is not None and draft.cohort is not None:
-            remember_choices(draft.sheet.columns, draft.choices)
+            headings = list(draft.sheet.columns)
+            remember_choices(headings, draft.choices)
+            in_background(self, partial(save_choices, headings))
             self.basis = draft.choices
             self._session.set_cohort(self.name, draft.choices, draft.cohort)
             self.confirmed.emit(self.name)

@@ -1,3 +1,5 @@
+"""What the window remembers holds at once, whatever the disk does."""
+
 import shutil
 import threading
 
@@ -5,17 +7,30 @@ import pytest
 from PySide6.QtWidgets import QComboBox, QLineEdit
 
 import resources
-from engine import settings
+from engine import files
+from engine.cohort.draft import first_draft
+from engine.progress import silent
 from engine.settings import Preferences, load_preferences, remember, save_preferences, saved_preferences, user_folder
-from tests.desktop_app.driving import choose, click, main_window, named, open_dialog, settle, type_into, visible_text
+from tests.desktop_app.driving import (
+    choose,
+    click,
+    drop,
+    main_window,
+    named,
+    open_dialog,
+    settle,
+    type_into,
+    visible_text,
+)
 from tests.desktop_app.tabs.calculator.steps import fill
+from tests.support import SAMPLES
 
 
 @pytest.fixture
 def disk_answers(monkeypatch):
-    """No preference reaches the disk until this is set."""
-    answers, save = threading.Event(), settings.save_bytes
-    monkeypatch.setattr(settings, "save_bytes", lambda *given, **how: answers.wait(30) and save(*given, **how))
+    """No save ends until this is set."""
+    answers = threading.Event()
+    monkeypatch.setattr(files, "fsync", lambda _file: answers.wait(60))
     yield answers
     answers.set()
 
@@ -23,7 +38,7 @@ def disk_answers(monkeypatch):
 def test_choices_hold_before_a_slow_disk_has_saved_them(qtbot, disk_answers):
     tab = main_window(qtbot).calculator
     fill(tab, {"Calculator": "General population", "General population": "United States"})
-    qtbot.waitUntil(lambda: "Which country" not in visible_text(tab))
+    qtbot.waitUntil(lambda: "Which country" not in visible_text(tab), timeout=30_000)
     for before, after in (("", "First Clinic"), ("First Clinic", "Second Clinic")):
         click(tab, "Page settings")
         assert named(open_dialog(), "Hospital name", QLineEdit).text() == before
@@ -45,6 +60,20 @@ def test_a_slow_disk_loses_no_recent_study(qtbot, disk_answers, tmp_path):
     disk_answers.set()
     settle(qtbot)
     assert saved_preferences().recent_studies == tuple(str(study) for study in reversed(studies))
+
+
+def test_roles_are_remembered_before_a_slow_disk_has_saved_them(qtbot, disk_answers, monkeypatch, tmp_path):
+    first, second = main_window(qtbot), main_window(qtbot)
+    drop(first, SAMPLES / "clean.xlsx")
+    settle(qtbot)
+    click(first, "Use 60 patients")
+    drop(second, SAMPLES / "clean.csv")
+    qtbot.waitUntil(lambda: "were remembered" in visible_text(second), timeout=30_000)
+    assert not list(user_folder().glob("column-roles/*.json"))
+    disk_answers.set()
+    settle(qtbot)
+    monkeypatch.setenv("SURVIVAL_DESK_HOME", str(shutil.copytree(user_folder(), tmp_path / "after a restart")))
+    assert first_draft(SAMPLES / "clean.csv", None, silent).notice.startswith("Roles and labels were remembered")
 
 
 def test_a_population_holds_and_can_be_dropped_where_nothing_can_be_saved(qtbot):
