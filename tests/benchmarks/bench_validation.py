@@ -76,6 +76,9 @@ def measure():
         f"Default validation on its own {GASTRIC_ROWS:,} patients, with refits", seconds_of(large, 1, kind="validate")
     )
 
+    slowest = seconds_of(fitted(10_000, COX | {"kind": "royston_parmar", "cause": "each"}), 1, kind="validate")
+    yield Measurement("Default validation on its own 10,000 patients, Royston-Parmar for each cause", slowest)
+
     few = COX | {"predictors": list(PREDICTORS[:8])}
     small = seconds_of(fitted(1027, few), kind="validate", cohort="other", times=(3, 5))
     yield Measurement("Validation with 1,000 bootstrap samples, 2 horizons, 1,027 patients", small, limit=1.0)

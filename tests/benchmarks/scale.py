@@ -77,7 +77,7 @@ def analyses(column, predictors):
         "smaller": cox | {"kind": "cox", "predictors": predictors[:-1]},
         "fine_gray": model | {"cause": "cancer"},
         "royston_parmar": model,
-        "mixture": {"predictors": [name for name in predictors if name in ("age", "sex", "stage")]},
+        "mixture": model,
         "template": {"template": "gastric"},
         "predict": {"model": "cox", "group": "sex"},
         "compare": {"models": ["cox", "smaller"]},
