@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import reduce
+from functools import partial, reduce
 from itertools import permutations
 from typing import Any
 
@@ -123,7 +123,7 @@ def _refuse_incomparable(fitted: Sequence[_Candidate]) -> None:
 
 
 def _common_patients(fitted: Sequence[_Candidate]) -> Cohort:
-    lines = reduce(np.intersect1d, (one.fit.cohort.lines for one in fitted))
+    lines = reduce(partial(np.intersect1d, assume_unique=True), (one.fit.cohort.lines for one in fitted))
     first, *others = (
         one.fit.cohort.leave_out(~np.isin(one.fit.cohort.lines, lines), "not in every model") for one in fitted
     )

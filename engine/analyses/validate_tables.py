@@ -56,7 +56,8 @@ def observed_cells(observed: Estimates, place: int = 0) -> Cells:
 def outside_range(scored: Scored) -> Table:
     rows: list[Row] = []
     for each in scored.eligible.outside:
-        column, lines = scored.eligible.inputs[each.input.name], np.intersect1d(each.lines, scored.cohort.lines)
+        column = scored.eligible.inputs[each.input.name]
+        lines = np.intersect1d(each.lines, scored.cohort.lines, assume_unique=True)
         assert isinstance(column, Numbers)
         about = {"input": each.input.name, "range": range_text(each.input)}
         found = zip(scored.cohort.source.rows[lines].tolist(), column.values[lines].tolist(), strict=True)
