@@ -5,7 +5,7 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import QObject
+from PySide6.QtCore import QObject, QTimer
 from PySide6.QtWidgets import QMainWindow, QMessageBox, QTabWidget
 
 import resources
@@ -154,9 +154,12 @@ class StudyCommands(QObject):
     def _publish(self, request: Request) -> None:
         if (draft := self.session.workspace.calculator(request)) is not None:
             dialog = PublishDialog(self._window, draft)
-            # Once the dialog has gone, so that taking one long form down and putting another up are not one stall.
-            dialog.published.connect(lambda path: dialog.destroyed.connect(lambda: self._show_calculator(path)))
+            dialog.published.connect(partial(self._show_after, dialog))
             dialog.open()
+
+    def _show_after(self, dialog: PublishDialog, path: Path) -> None:
+        """Taking a long form down is slow beside other work, and `destroyed` comes before its fields have gone."""
+        dialog.destroyed.connect(lambda: QTimer.singleShot(0, self, lambda: self._show_calculator(path)))
 
     def _offer_export(self, steps: list[Step]) -> None:
         ExportDialog(self._window, [step.result for step in steps]).open()

@@ -1,4 +1,4 @@
-"""The longest stall in what the window does besides showing an analysis, with 180,462 patients and 100 predictors."""
+"""The longest stall in what the window does besides showing an analysis, with 180,462 patients."""
 
 import os
 from functools import partial
@@ -61,11 +61,25 @@ def jobs(folder, spreadsheet):
     }
 
 
+def publishing(job, *pages):
+    def steps(folder, _spreadsheet):
+        return {None: [("drop", folder / "study.toml"), *(("go_to", page) for page in pages)], job: PUBLISH}
+
+    return steps
+
+
 def measure():
-    cohort, predictors = shaped_cohort("100 predictors")
+    yield from stalls("100 predictors", "cox", jobs)
+    yield from stalls("500 strata", "cox", publishing("publish a Cox model of 500 strata", "Models"))
+    yield from stalls("no ties", "template", publishing("publish the template, no ties", "Models", "Fit a template"))
+
+
+def stalls(shape, analysis, jobs):
+    """A job with no name only prepares for the others."""
+    cohort, predictors = shaped_cohort(shape)
     with TemporaryDirectory() as name, pytest.MonkeyPatch.context() as patch:
         folder, os.environ["SURVIVAL_DESK_HOME"] = Path(name), name
-        study = {"format": 1, "cohort": cohort, "analysis": [analyses("100 predictors", predictors)["cox"]]}
+        study = {"format": 1, "cohort": cohort, "analysis": [analyses(shape, predictors)[analysis]]}
         (folder / "study.toml").write_text(tomli_w.dumps(study), encoding="utf-8")
         window = quiet_window()
 
@@ -77,4 +91,6 @@ def measure():
 
         for job, steps in jobs(folder, Path(cohort["file"])).items():
             _, stall = timed(*(partial(take, *step) for step in steps))
-            yield Measurement(f"Longest stall: {job}", stall, limit=0.1)
+            if job:
+                yield Measurement(f"Longest stall: {job}", stall, limit=0.1)
+        window.hide()

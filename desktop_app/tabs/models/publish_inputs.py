@@ -1,5 +1,6 @@
 """The part of publishing that words each input for clinicians."""
 
+from collections.abc import Iterator
 from functools import partial
 from html import escape
 
@@ -10,7 +11,7 @@ from PySide6.QtWidgets import QGridLayout, QLineEdit, QPushButton, QWidget
 from desktop_app.widgets.fields import Choice
 from desktop_app.widgets.keyboard import in_tab_order
 from desktop_app.widgets.messages import literal, plain_label
-from desktop_app.widgets.turns import Turns
+from desktop_app.widgets.turns import Step, Turns
 from engine.errors import Refusal
 from engine.prediction.calculator import Calculator
 from engine.prediction.inputs import ChoiceInput, Input, NumberInput
@@ -34,7 +35,7 @@ class InputRow:
         self._unit = line_edit(f"Unit for {item.name}", "", "No unit")
         self._choices: list[QLineEdit] = []
         self.values = QWidget()
-        grid = QGridLayout(self.values)
+        self._grid = grid = QGridLayout(self.values)
         grid.setContentsMargins(0, 0, 0, 0)
         if isinstance(item, NumberInput):
             self._unit.setText(item.unit)
@@ -42,17 +43,19 @@ class InputRow:
             accepts = plain_label(f"Accepts {item.minimum:g} to {item.maximum:g}", "hint")
             accepts.setWordWrap(False)  # a grid of wrapping labels is slow to lay out
             grid.addWidget(accepts, 0, 1)
-        else:
-            for place, choice in enumerate(item.choices):
-                self._choices.append(line_edit(f"Label for {item.name} {choice.value}", choice.label, choice.value))
-                self._choices[-1].setToolTip(f"<p style='white-space:pre'>In the data: {escape(choice.value)}</p>")
-                grid.addWidget(self._choices[-1], *divmod(place, CHOICES_PER_LINE))
         times = {months / 12: f"Within {counted(months, 'month')}" for months in MONTHS_OFFERED}
         times = {time: f"Within {years(time)}" for time in (landmark, item.known_at)} | times | {0.0: f"At {start}"}
         self.known = Choice([(None, "Choose…"), *sorted(times.items())])
         self.known.set_name(f"When {item.name} is known")
         if item.role or item.known_at:
             self.known.set_value(item.known_at)
+
+    def add_choice(self, value: str, label: str) -> None:
+        edit = line_edit(f"Label for {self._item.name} {value}", label, value)
+        edit.setToolTip(f"<p style='white-space:pre'>In the data: {escape(value)}</p>")
+        self._grid.addWidget(edit, *divmod(len(self._choices), CHOICES_PER_LINE))
+        in_tab_order([self._choices[-1] if self._choices else self.label, edit])
+        self._choices.append(edit)
 
     def edited(self) -> Input:
         item, label = self._item, self.label.text().strip()
@@ -83,11 +86,21 @@ class InputTable(QWidget):
             grid.addWidget(plain_label(title, "heading"), 1, column)
             grid.setColumnStretch(column, stretch)
         self._turns = Turns(self, 10)
-        self._turns.start(partial(self._add_row, item) for item in calculator.inputs)
+        self._turns.start(self._steps())
 
     def edited(self) -> tuple[Input, ...]:
         self._turns.finish()
         return tuple(row.edited() for row in self._rows)
+
+    def _steps(self) -> Iterator[Step]:
+        """A step for each choice too, since the strata may be hundreds of hospitals."""
+        for item in self._calculator.inputs:
+            yield partial(self._add_row, item)
+            for choice in item.choices if isinstance(item, ChoiceInput) else ():
+                yield partial(self._add_choice, choice.value, choice.label)
+
+    def _add_choice(self, value: str, label: str) -> None:
+        self._rows[-1].add_choice(value, label)
 
     def _add_row(self, item: Input) -> None:
         row = InputRow(item, self._calculator.wording.start, self._calculator.model.span[0])

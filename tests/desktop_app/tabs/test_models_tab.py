@@ -1,16 +1,19 @@
 import numpy as np
 import pytest
+from msgspec.structs import replace
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QLineEdit, QWidget
 
 from desktop_app.tabs.calculator.tab import CalculatorTab
 from desktop_app.tabs.models.publish_dialog import PublishDialog
+from desktop_app.tabs.models.publish_inputs import InputTable
 from desktop_app.tabs.models.tab import ModelsTab
 from engine.analyses.study import Study, request_from
 from engine.analyses.workspace import Workspace
 from engine.cohort.choices import CohortChoices
 from engine.columns import patients_from
 from engine.prediction.calculator_file import read_calculator
+from engine.prediction.inputs import Choice, ChoiceInput
 from engine.prediction.library import user_calculators_folder
 from tests.desktop_app.driving import (
     button,
@@ -185,6 +188,24 @@ def test_two_models_are_compared_and_one_predicts_for_a_profile(qtbot, tab):
     (row,) = tab.currentWidget().findings.result.table("survival").rows
     risk = second.fit.model.risk(patients_from([{"age": 70, "stage": "Regional"}]), np.array([5.0]))
     assert row["estimate"] == pytest.approx(1 - risk.item())
+
+
+def test_many_choices_are_labelled_in_order_from_the_keyboard(qtbot, tab):
+    draft = fit(qtbot, tab, "age", "chemotherapy").calculator
+    centres = ChoiceInput(name="centre", label="Centre", choices=tuple(Choice(f"C{n}", "") for n in range(25)))
+    table = on_screen(qtbot, InputTable(replace(draft, inputs=(centres, *draft.inputs))))
+    table.activateWindow()
+    qtbot.waitUntil(table.isActiveWindow)
+    settle(qtbot)
+    named(table, "Label for centre", QLineEdit).setFocus()
+    for number in range(25):
+        QTest.keyClicks(table.focusWidget(), "\t")
+        QTest.keyClicks(table.focusWidget(), f"Ward {number}")
+    for name in ("When centre is known", "Label for age"):
+        QTest.keyClicks(table.focusWidget(), "\t")
+        assert table.focusWidget().accessibleName() == name
+    click(table, "The rest are known")
+    assert table.edited()[0].choices == tuple(Choice(f"C{n}", f"Ward {n}") for n in range(25))
 
 
 def test_publishing_asks_when_inputs_are_known_and_never_replaces_a_file(qtbot, tab):
