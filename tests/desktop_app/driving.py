@@ -1,6 +1,6 @@
 """Using the window as a person does: by what the controls say, with real clicks and keys."""
 
-from PySide6.QtCore import QMimeData, QPointF, Qt, QTimer, QUrl
+from PySide6.QtCore import QEvent, QMimeData, QPointF, Qt, QTimer, QUrl
 from PySide6.QtGui import QDragEnterEvent, QDropEvent
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import (
@@ -103,9 +103,15 @@ def is_quiet():
 
 
 def settle(qtbot, seconds=120):
+    def settled():
+        # A dialog's deletion, or a queued call, may be about to start the next job.
+        QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
+        QApplication.processEvents()
+        return is_quiet()
+
     for _ in range(2):
         qtbot.wait(1)
-        qtbot.waitUntil(is_quiet, timeout=seconds * 1000)
+        qtbot.waitUntil(settled, timeout=seconds * 1000)
 
 
 def answer_file_dialogs(monkeypatch, *paths):
