@@ -128,10 +128,15 @@ class JobRunner(QObject):
             failed(job.error)
 
 
-def in_background(widget: QWidget, work: Callable[[], object]) -> None:
-    """For work that gives no answer, and that no later job may cancel."""
+def in_background(widget: QWidget, work: Callable[[], Value], then: Callable[[Value], object] = lambda _: None) -> None:
+    """With a runner of its own, so that no later job cancels it."""
     runner = JobRunner(widget)
-    runner.start(lambda _progress: work(), lambda _: runner.deleteLater())
+
+    def done(value: Value) -> None:
+        runner.deleteLater()
+        then(value)
+
+    runner.start(lambda _progress: work(), done)
 
 
 class JobBar(QWidget):

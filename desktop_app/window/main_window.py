@@ -14,11 +14,10 @@ from desktop_app.drawing.theme import STYLE_SHEET
 from desktop_app.tabs.calculator.tab import CalculatorTab
 from desktop_app.widgets.drops import dropped_files
 from desktop_app.widgets.file_dialogs import SPREADSHEET_SUFFIXES, ask_to_open
-from desktop_app.widgets.job import JobBar, JobRunner, Value
+from desktop_app.widgets.job import JobBar, JobRunner, in_background
 from desktop_app.widgets.messages import literal, show_failure
 from engine.errors import Refusal
 from engine.prediction.calculator_file import SUFFIX
-from engine.progress import Progress
 from engine.register import FAMILIES, request_names
 from engine.settings import Site, load_preferences, load_site
 
@@ -107,7 +106,7 @@ class MainWindow(QMainWindow):
             self.study = self.study or commands(self, self.tabs, self.runner, self.open_file)
             if place not in self.pages:
                 self.pages[place] = tab(self.study.session)
-            self._in_turn(lambda _progress: None, show)
+            in_background(self, lambda: None, show)  # so that the window answers between building and showing
 
         def show(_: None) -> None:
             self._holders[place].addWidget(self.pages[place])
@@ -115,11 +114,7 @@ class MainWindow(QMainWindow):
 
         requests = (request_names()[kind] for kind in TABS[place].kinds)
         names = ("desktop_app.window.study_commands:StudyCommands", TABS[place].widget, *requests)
-        self._in_turn(lambda _progress: [resolve_name(name) for name in names], build)
-
-    def _in_turn(self, work: Callable[[Progress], Value], then: Callable[[Value], object]) -> None:
-        """Loading, building and showing a tab each get a turn, so the window answers in between."""
-        JobRunner(self).start(work, then)  # a runner of its own, since one wish must not cancel another
+        in_background(self, lambda: [resolve_name(name) for name in names], build)
 
     def closeEvent(self, event: QCloseEvent) -> None:
         if self.study is not None and self.study.session.unsaved and not self._may_close:

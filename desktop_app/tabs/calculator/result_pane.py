@@ -25,7 +25,7 @@ from desktop_app.tabs.calculator.painted import Painted
 from desktop_app.tabs.calculator.stock import Stock
 from desktop_app.widgets.fields import Choice
 from desktop_app.widgets.file_dialogs import ask_to_save
-from desktop_app.widgets.job import JobRunner
+from desktop_app.widgets.job import in_background
 from desktop_app.widgets.messages import plain_label, primary_button, say_or_hide
 from desktop_app.widgets.placeholder import Placeholder
 from desktop_app.widgets.printing import PrintPreview
@@ -160,7 +160,7 @@ class ResultPane(QWidget):
         page, surroundings = [(self.outlook, self._patient_label())], self._stock.surroundings
         # The suggested name holds no label: file names end up in lists of recent files.
         if path := ask_to_save(self, "Save the patient's page", "Patient summary.pdf", "PDF (*.pdf)"):
-            JobRunner(self).start(lambda _: save_patient_pages(path, page, surroundings), lambda _: self._saved(path))
+            in_background(self, lambda: save_patient_pages(path, page, surroundings), lambda _: self._saved(path))
 
     def _saved(self, path: Path) -> None:
         say_or_hide(self._status, f'Saved as "{path.name}".')

@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QHBoxLayout, QListWidget, QMessageBox, QPushButton
 from desktop_app.tabs.life_tables.import_page import ImportPage
 from desktop_app.tabs.life_tables.split_page import SplitPage
 from desktop_app.widgets.file_dialogs import SPREADSHEETS, ask_to_open_several, ask_to_save
-from desktop_app.widgets.job import JobRunner
+from desktop_app.widgets.job import JobRunner, in_background
 from desktop_app.widgets.messages import message_box, plain_label, primary_button
 from engine.population.summary import summary_of
 from engine.prediction.life_table_library import (
@@ -120,7 +120,7 @@ class LibraryPage(QStackedWidget):
         table, suggested = self._chosen.table, f"{self._chosen.name}{SUFFIX}"
         title = "Save a copy, for a colleague or the site's life-tables folder"
         if table is not None and (path := ask_to_save(self, title, suggested, f"Life tables (*{SUFFIX})")):
-            JobRunner(self).start(lambda _progress: save_stored(table, path), lambda _: self.reload())
+            in_background(self, lambda: save_stored(table, path), lambda _: self.reload())
 
     def _ask_to_remove(self) -> None:
         entry = self._chosen
