@@ -51,6 +51,7 @@ def read_calculator(path: Path) -> Calculator:
 
 def _checksum(content: object) -> str:
     # Over the values rather than the bytes, so that changed line ends do not count as tampering.
+    # In one call: many short ones would each let go of the interpreter for an instant, and starve the window.
     return hashlib.sha256("".join(_compact_json(content)).encode()).hexdigest()
 
 
